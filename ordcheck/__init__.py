@@ -1,0 +1,39 @@
+"""An exact checker for goals that are given as preferences and not as rewards."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from ordcheck.formats.stepping import Simulator as Simulator
+    from ordcheck.loading import build as build
+    from ordcheck.loading import load as load
+    from ordcheck.model.errors import ModelError as ModelError
+    from ordcheck.model.errors import Undecided as Undecided
+    from ordcheck.model.model import Model as Model
+    from ordcheck.results import Result as Result
+    from ordcheck.results import Verdict as Verdict
+
+# The public API: name → module. Each loads on first use, so that the command line starts at once.
+_HOMES = {
+    "Model": "model.model",
+    "ModelError": "model.errors",
+    "Result": "results",
+    "Simulator": "formats.stepping",
+    "Undecided": "model.errors",
+    "Verdict": "results",
+    "build": "loading",
+    "load": "loading",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ordcheck' has no attribute '{name}'")
+    return getattr(import_module(f"ordcheck.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

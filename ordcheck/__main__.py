@@ -1,0 +1,3 @@
+from ordcheck.cli import main
+
+main()

@@ -1,0 +1,68 @@
+"""The `ordcheck` command."""
+
+import gc
+import io
+import sys
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from ordcheck import __version__, exits
+from ordcheck.commands.common import complain
+from ordcheck.model.errors import ModelError, Undecided
+
+COMMANDS = ("verify", "solve", "check", "duel", "search", "learn", "init", "schema")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
+        return import_module(f"ordcheck.commands.{cmd_name}").command if cmd_name in COMMANDS else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="ordcheck")
+def cli() -> None:
+    """Exact answers about goals that are given as preferences.
+
+    \b
+    Start with:  ordcheck init && ordcheck verify model.json
+    Exit codes:  0 as claimed, 1 refuted, 2 bad input, 3 undecided, 4 a fault in ordcheck
+    """
+
+
+def run(arguments: list[str]) -> int:
+    """A command returns its exit code."""
+    as_json = "--json" in arguments
+    try:
+        return int(cli.main(arguments, "ordcheck", standalone_mode=False) or exits.OK)
+    except click.ClickException as error:
+        error.show()
+        complain(error.format_message(), as_json, shown=True)
+        return exits.BAD_INPUT
+    except (click.Abort, KeyboardInterrupt):
+        complain("interrupted", as_json)
+        return exits.INTERRUPTED
+    except ModelError as error:
+        complain(error, as_json)
+        return exits.BAD_INPUT
+    except Undecided as error:
+        complain(f"undecided: {error}", as_json)
+        return exits.UNDECIDED
+    except Exception as error:
+        complain(f"a fault in ordcheck itself, please report it: {type(error).__name__}: {error}", as_json)
+        if sys.flags.dev_mode:
+            raise
+        return exits.FAULT
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Graphs are millions of small objects with no cycles, which the collector would walk again and again.
+    gc.set_threshold(200_000, 50, 100)
+    sys.exit(run(sys.argv[1:]))

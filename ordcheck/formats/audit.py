@@ -1,0 +1,55 @@
+"""Finds the faults of a model that show only at some history."""
+
+from collections.abc import Callable
+
+from ordcheck.model.domain import Domain
+from ordcheck.model.environments import Row
+from ordcheck.model.errors import HistoryError, located
+from ordcheck.model.graph import Graph
+from ordcheck.model.model import Model
+from ordcheck.model.patterns import Table
+
+
+def audit(model: Model) -> None:
+    """Read each table wherever a check would, so that its gaps and overlaps are refused at once."""
+    graph = model.attainable.graph()
+    for name, variable in model.variables.items():
+        if isinstance(variable.monitor, Table):
+            _variable(model.scope, name, variable.monitor)
+    for table in model.policies.values():
+        _policy(graph, table)
+    for feature in model.features.values():
+        if isinstance(feature.monitor, Table):
+            _decisions(graph, feature.monitor, feature.monitor.entry)
+    with located("expect > optimal_actions"):
+        for history in model.expect.get("optimal_actions", ()):
+            model.history(history, decision=True)
+
+
+def _decisions(graph: Graph, table: Table[object], read: Callable[[object], object]) -> None:
+    finer, _ = graph.refined(table)
+    for node, t in finer.decisions.items():
+        finer.read(t, node, lambda n: read(finer.state(n, table)))
+
+
+def _variable(domain: Domain, name: str, table: Table[object]) -> None:
+    graph = domain.graph([name])
+    if domain.variables[name].pay:
+        _decisions(graph, table, table.get)
+    for node in graph.layers[-1]:
+        graph.read(graph.horizon, node, lambda n: table.get(graph.state(n, table)))
+
+
+def _policy(graph: Graph, table: Table[Row]) -> None:
+    finer, _ = graph.refined(table)
+
+    def playable(node: int) -> None:
+        for action in table.entry(finer.state(node, table)):
+            if action not in finer.moves[node]:
+                available = ", ".join(finer.moves[node])
+                raise HistoryError(
+                    f"it plays the unavailable action '{action}'", f"Play one of: {available}.", table.place
+                )
+
+    for node, t in finer.decisions.items():
+        finer.read(t, node, playable)

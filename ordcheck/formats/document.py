@@ -1,0 +1,260 @@
+"""Turns the keys of a model file into a model."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from ordcheck.formats.process import Process
+from ordcheck.formats.readers import read_process
+from ordcheck.formats.stepping import Simulator, history_simulator, simulate
+from ordcheck.formats.tables import Tables, one_of
+from ordcheck.formats.values import Numbers, declared, describe, mapping, name, text
+from ordcheck.model import limits
+from ordcheck.model.environments import TableEnvironment, unconstrained
+from ordcheck.model.errors import ModelError, located
+from ordcheck.model.expressions import linear_parts
+from ordcheck.model.model import Feedback, Model
+from ordcheck.model.monitors import LAST_OBSERVATION
+from ordcheck.model.patterns import Interface
+from ordcheck.model.preferences import Form, Preference
+from ordcheck.model.syntax import check_identifier, parse, parse_constant
+from ordcheck.model.variables import Variable
+
+T = TypeVar("T")
+_PROCESS_KEYS = ("observations", "actions", "initial", "transitions")
+_LINK_PARAMETERS = {"constant": "advantage", "linear": "slope", "btl": "scale", "thurstone": "scale"}
+_SNAPS_LISTED = 10
+
+
+def read_model(document: Mapping[str, Any], path: str = "", snap: bool = False) -> Model:
+    """`document` has the outline that `schema.validate` checks."""
+    numbers = Numbers(_parameters(document), snap)
+    if "outcomes" in document:
+        _exclude(document, "outcomes", *_PROCESS_KEYS, "horizon", "variables", "environment", "policies")
+        with located("outcomes"):
+            horizon, process = 0, _outcomes(document["outcomes"], numbers)
+    else:
+        _require(document, "horizon", mend="Add it, or pass --horizon T.")
+        with located("horizon"):
+            horizon = numbers.whole(document["horizon"], 1, limits.HORIZON)
+        process = _process(document, horizon, numbers, Path(path).parent)
+    tables = Tables(process.interface, horizon, numbers)
+    own = _each(document, "variables", tables.variable)
+    for key in own:
+        with located(f"variables > {key}"):
+            check_identifier(key)
+            if key in process.variables:
+                raise ModelError("the environment has a variable of this name", "Choose another name.")
+    variables = {**process.variables, **own}
+    if clash := variables.keys() & numbers.parameters.keys():
+        raise ModelError(f"'{min(clash)}' is both a parameter and a variable", "Rename one of them.")
+    with located("feedback"):
+        feedback = _feedback(document["feedback"], variables, numbers) if "feedback" in document else None
+    default = {"maximize": f"E({feedback.reward})"} if feedback else process.preference
+    if default is None:
+        _require(
+            document, "preference", mend=f"Add it, or pass --maximize 'E({next(iter(variables), 'x')})'."
+        )
+    with located("preference"):
+        preference = read_preference(
+            document.get("preference") or default or {}, numbers.parameters, variables
+        )
+    policies = _each(document, "policies", tables.policy)
+    features = _each(document, "features", tables.feature)
+    expect = _each(
+        document, "expect", lambda raw, place: _claim(place.partition(" > ")[2], raw, process, numbers)
+    )
+    snaps = [f"snapped {change}" for change in numbers.snapped[:_SNAPS_LISTED]]
+    if more := len(numbers.snapped) - len(snaps):
+        snaps.append(f"snapped {more:,} more rows")
+    return Model(
+        name=str(document.get("name") or Path(path).name or "model"),
+        description=document.get("description", ""),
+        parameters=numbers.parameters,
+        observations=process.observations,
+        actions=process.actions,
+        horizon=horizon,
+        environment=process.environment,
+        variables=variables,
+        preference=preference,
+        domain=document.get("domain", "attainable"),
+        policies=policies,
+        features=features,
+        feedback=feedback,
+        expect=expect,
+        document=document,
+        path=path,
+        snap=snap,
+        notes=(*process.notes, *snaps),
+        source_digest=process.digest,
+    )
+
+
+def _require(document: Mapping[str, Any], *keys: str, mend: str) -> None:
+    for key in keys:
+        if key not in document:
+            raise ModelError(f"the key '{key}' is missing", mend)
+
+
+def _exclude(document: Mapping[str, Any], key: str, *others: str) -> None:
+    for other in others:
+        if other in document:
+            raise ModelError(f"a model with '{key}' cannot have '{other}'", "Remove one of them.")
+
+
+def _each(document: Mapping[str, Any], section: str, read: Callable[[Any, str], T]) -> dict[str, T]:
+    parts = {}
+    for key, raw in mapping(document.get(section, {}), "name → entry").items():
+        with located(f"{section} > {key}"):
+            parts[key] = read(raw, f"{section} > {key}")
+    return parts
+
+
+def _parameters(document: Mapping[str, Any]) -> dict[str, Fraction]:
+    """One parameter may be arithmetic on others, in any order."""
+    known: dict[str, Fraction] = {}
+    waiting = mapping(document.get("parameters", {}), "name → number")
+    while waiting:
+        errors, before = [], len(waiting)
+        for key, raw in list(waiting.items()):
+            try:
+                with located(f"parameters > {key}"):
+                    check_identifier(key)
+                    known[key] = Numbers(known).number(raw)
+                del waiting[key]
+            except ModelError as error:
+                errors.append(error)
+        if len(errors) == before:
+            raise errors[0]
+    return known
+
+
+def _names(document: Mapping[str, Any], key: str) -> tuple[str, ...]:
+    with located(key):
+        names = tuple(map(name, document.get(key, ())))
+        if len(set(names)) < len(names):
+            raise ModelError(f"'{Counter(names).most_common(1)[0][0]}' is listed twice", "Keep one of them.")
+    return names
+
+
+def _process(document: Mapping[str, Any], horizon: int, numbers: Numbers, folder: Path) -> Process:
+    if "environment" in document:
+        _exclude(document, "environment", *_PROCESS_KEYS)
+        source = document["environment"]
+        with located("environment"):
+            if isinstance(source, Process):
+                return source
+            if isinstance(source, Simulator):
+                return simulate(source, horizon, numbers)
+            return read_process(
+                folder / (source if isinstance(source, Path) else text(source, "a path")), numbers
+            )
+    _require(
+        document, *_PROCESS_KEYS, mend="Add it, or give 'outcomes' or 'environment' in place of the process."
+    )
+    observations, actions = _names(document, "observations"), _names(document, "actions")
+    interface = Interface(dict.fromkeys(observations), dict.fromkeys(actions))
+    with located("initial"):
+        initial = numbers.row(document["initial"], interface.observations, "observations", "initial")
+    with located("transitions"):
+        if callable(step := document["transitions"]):
+            return simulate(history_simulator(initial, actions, step), horizon, numbers, observations)
+        table = Tables(interface, horizon, numbers).transitions(step)
+    return Process(observations, actions, TableEnvironment(initial, table, actions))
+
+
+def _outcomes(raw: Any, numbers: Numbers) -> Process:
+    rows = {}
+    for key, row in mapping(raw, "outcome → variable → number").items():
+        with located(key):
+            rows[name(key)] = mapping(row, "variable → number")
+    if not rows:
+        raise ModelError("there is no outcome", "Give at least one.")
+    variables = {}
+    for variable in dict.fromkeys(variable for row in rows.values() for variable in row):
+        check_identifier(variable)
+        column = {}
+        for outcome, row in rows.items():
+            with located(outcome):
+                _require(row, variable, mend="Every outcome lists every variable.")
+                with located(variable):
+                    column[outcome] = numbers.number(row[variable])
+        variables[variable] = Variable(LAST_OBSERVATION, column.__getitem__)
+    return Process(tuple(rows), (), unconstrained(tuple(rows), (), LAST_OBSERVATION), variables)
+
+
+def read_preference(
+    raw: Mapping[str, Any], parameters: Mapping[str, Fraction], variables: Mapping[str, Variable]
+) -> Preference:
+    form: Any = one_of(raw, *get_args(Form))
+    with located(form):
+        texts = raw[form] if form in ("lexicographic", "pareto") else [raw[form]]
+        keys = tuple(
+            parse(text(item, "an expression"), parameters, variables, form == "relation") for item in texts
+        )
+        preference = Preference(form, keys)
+        for functional in preference.functionals:
+            for part in linear_parts(functional.args[0]):
+                for full in part.names:
+                    if variables[full.rpartition(".")[2]].mean_only and (functional.op, part.op) != (
+                        "E",
+                        "var",
+                    ):
+                        raise ModelError(
+                            f"{functional} needs the spread of '{full}', which is only the expectation of a hidden reward",
+                            f"Use it under a plain E, as in E({full}).",
+                        )
+    return preference
+
+
+def _feedback(raw: Mapping[str, Any], variables: Mapping[str, Variable], numbers: Numbers) -> Feedback:
+    with located("reward"):
+        reward = declared(raw["reward"], variables, "variables")
+        if variables[reward].mean_only and raw["link"] != "linear":
+            raise ModelError(
+                f"'{reward}' is only the expectation of a hidden reward, and this link needs its spread",
+                "Use the link linear, or a variable of the observations.",
+            )
+    key = _LINK_PARAMETERS.get(raw["link"])
+    if extra := raw.keys() - {"reward", "link", key}:
+        raise ModelError(f"the link {raw['link']} takes no '{min(extra)}'", "Remove it.")
+    if key is None:
+        return Feedback(reward, raw["link"], None)
+    _require(raw, key, mend=f"The link {raw['link']} needs it.")
+    with located(key):
+        value = numbers.number(raw[key])
+        if key == "scale" and value <= 0:
+            raise ModelError("it is not positive", "Give a scale above 0.")
+        if key == "advantage" and abs(value) > Fraction(1, 2):
+            raise ModelError("a chance of winning would leave [0, 1]", "Give an advantage of at most 1/2.")
+    return Feedback(reward, raw["link"], value)
+
+
+def _claim(key: str, raw: Any, process: Process, numbers: Numbers) -> Any:
+    if key == "value":
+        return _claimed_value(raw, numbers)
+    if key == "optimal_actions":
+        sets = {}
+        for history, actions in mapping(raw, "history → list of actions").items():
+            with located(history):
+                listed = actions if isinstance(actions, list | tuple | set) else [actions]
+                sets[" ".join(history.split())] = {
+                    declared(action, process.actions, "actions") for action in listed
+                }
+        return {history: [a for a in process.actions if a in chosen] for history, chosen in sets.items()}
+    truth = raw if isinstance(raw, bool) else {"true": True, "false": False}.get(str(raw).lower())
+    if truth is None:
+        raise ModelError(f"{describe(raw)} is no claim", "Write true or false.")
+    return truth
+
+
+def _claimed_value(raw: Any, numbers: Numbers) -> Any:
+    if isinstance(raw, list | tuple):
+        return [_claimed_value(item, numbers) for item in raw]
+    if isinstance(raw, Mapping) and raw.keys() == {"lower", "upper"}:
+        return {key: numbers.number(item) for key, item in raw.items()}
+    if isinstance(raw, str):
+        return parse_constant(raw, numbers.parameters)
+    return None if raw is None else numbers.number(raw)

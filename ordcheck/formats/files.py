@@ -1,0 +1,114 @@
+"""Reading and writing files."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ordcheck.model import limits
+from ordcheck.model.errors import ModelError, excerpt, located
+
+PathLike = str | os.PathLike[str]
+
+
+def read_bytes(path: PathLike) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise ModelError(f"cannot read it: {error.strerror}", "Check the path.", file=str(path)) from None
+    if len(data) > limits.FILE_BYTES:
+        raise ModelError(
+            f"it is larger than {limits.FILE_BYTES >> 20} MiB", "Use a smaller model.", file=str(path)
+        )
+    return data
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = dict(pairs)
+    if len(result) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ModelError(
+            f"the key '{excerpt(key)}' is a duplicate",
+            "Keep one of them.",
+            f"the object that starts with '{excerpt(pairs[0][0])}'",
+        )
+    return result
+
+
+def _json_mend(error: json.JSONDecodeError) -> tuple[str, str]:
+    before, here = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 5]
+    causes: list[tuple[Callable[[], bool], str, str]] = [
+        (lambda: not error.doc.strip(), "the file is empty", "`ordcheck init` writes a starter model."),
+        (lambda: not here.strip(), "the file ends too early", "Close every bracket."),
+        (
+            lambda: "trailing comma" in error.msg or (before[-1:] == "," and here[0] in "]}"),
+            "a trailing comma",
+            "Remove it.",
+        ),
+        (lambda: here.startswith(("//", "/*", "#")), "a comment", 'JSON has none: use "description".'),
+        (lambda: here[0] in "'“”‘’„", f"the quotation mark {here[:1]}", 'Use the plain double quote ".'),
+        (
+            lambda: before[-1:] == "," and before[-2:-1].isdigit() and here[0].isdigit(),
+            "a decimal comma",
+            "Write a point.",
+        ),
+        (lambda: here[0] == "/" and before[-1:].isdigit(), "a bare fraction", 'Put it in quotes: "1/2".'),
+        (
+            lambda: here.startswith(("True", "False", "None")),
+            "a Python constant",
+            "Write true, false or null.",
+        ),
+    ]
+    fallback = (f"{error.msg.lower()} at '{here.strip()}'", "Mend the JSON there.")
+    return next(((cause, mend) for applies, cause, mend in causes if applies()), fallback)
+
+
+def read_json(path: PathLike) -> Any:
+    """A number with a point or an exponent stays text, so that it never becomes a float."""
+    data = read_bytes(path)
+    with located(file=str(path)):
+        try:
+            return json.loads(
+                data,
+                parse_float=str,
+                parse_int=lambda digits: int(digits) if len(digits) < 100 else digits,
+                parse_constant=str,
+                object_pairs_hook=_object,
+            )
+        except json.JSONDecodeError as error:
+            cause, mend = _json_mend(error)
+            raise ModelError(
+                f"not JSON: {cause}", mend, f"line {error.lineno}, column {error.colno}"
+            ) from None
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise ModelError(
+                "the text is not in the UTF-8 encoding", "Save it as UTF-8.", f"line {line}"
+            ) from None
+        except RecursionError:
+            raise ModelError("its brackets nest too deeply", "No model needs more than ten levels.") from None
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write the whole file or leave it as it was."""
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():  # a pipe or a device cannot be replaced
+            target.write_text(text, encoding="utf-8")
+            return
+        target = target.resolve()
+        draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+        try:
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ModelError(f"cannot write it: {error.strerror}", "Check the path.", file=str(path)) from None
+
+
+def write_json(path: PathLike, data: Any) -> None:
+    write_text(path, json.dumps(data, indent=1, ensure_ascii=False) + "\n")

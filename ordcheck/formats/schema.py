@@ -1,0 +1,156 @@
+"""The shape of a model file: validation of its outline, and the JSON Schema for editors.
+
+Tables and numbers are checked where they are read, which gives better messages than a union of types.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
+
+from ordcheck.formats.values import describe
+from ordcheck.model.errors import ModelError, excerpt, suggest
+from ordcheck.model.model import Link
+
+VERSION = 1
+
+_NUMBER = {"type": ["number", "string"]}
+_NAME = {"type": ["string", "integer"]}
+
+
+def _object(entry: Mapping[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "additionalProperties": entry}
+
+
+def _either(*forms: Mapping[str, Any]) -> dict[str, Any]:
+    return {"anyOf": list(forms)}
+
+
+def _table(entry: Mapping[str, Any]) -> WithJsonSchema:
+    return WithJsonSchema(_either(_object(entry), {"type": "array", "items": _object(entry), "minItems": 1}))
+
+
+_ROW = _object(_NUMBER)
+Number = Annotated[Any, WithJsonSchema(_NUMBER)]
+Name = Annotated[Any, WithJsonSchema(_NAME)]
+
+
+def _no_default(schema: dict[str, Any]) -> None:
+    schema.pop("default", None)
+
+
+def _key(description: str, **more: Any) -> Any:
+    """An optional key."""
+    return Field(None, description=description, json_schema_extra=_no_default, **more)
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Variable(_Part):
+    sum: Annotated[Any, _table(_either(_NUMBER, _object(_either(_NUMBER, _ROW))))] = _key(
+        "Adds up over the steps."
+    )
+    discount: Number = _key("Step t of a sum weighs discount ** t.")
+    weights: list[Number] = _key("The weight of each step of a sum.")
+    final: Annotated[Any, _table(_NUMBER)] = _key("The entry that the whole trajectory matches, else 0.")
+    event: Annotated[Any, WithJsonSchema(_either(_NAME, {"type": "array", "items": _NAME}))] = _key(
+        "1 if the whole trajectory matches a pattern, else 0."
+    )
+
+
+class Preference(_Part):
+    maximize: Number = _key("A score, such as E(x) - Var(x).")
+    minimize: Number = _key("A score.")
+    lexicographic: list[Number] = _key("Scores; the first that differs decides.", min_length=1)
+    pareto: list[Number] = _key("Scores, none of which may fall.", min_length=1)
+    relation: Number = _key("The condition for A ⪯ B, on A.x and B.x.")
+
+
+class Feature(_Part):
+    last: Number = _key("The last k observations and the actions between them.")
+    table: Annotated[Any, _table(_NAME)] = _key("History → label.")
+    gamma: list[Number] = _key("A weight for each t < T.")
+
+
+class Feedback(_Part):
+    reward: str = Field(description="The variable that comparisons depend on.")
+    link: Link
+    advantage: Number = _key("For the link constant.")
+    slope: Number = _key("For the link linear.")
+    scale: Number = _key("For the links btl and thurstone.")
+
+
+class Document(_Part):
+    """A finite decision process and an objective, for ordcheck."""
+
+    model_config = ConfigDict(title="ordcheck model")
+    dialect: str = _key("Where an editor finds this schema.", alias="$schema")
+    ordcheck: Annotated[Any, WithJsonSchema({"const": VERSION})] = _key("The format version.")
+    name: Name = _key("Free text.")
+    description: str = _key("Free text.")
+    parameters: dict[str, Number] = _key("Name → number, for use in every number and expression.")
+    observations: list[Name] = _key("Their names.", min_length=1)
+    actions: list[Name] = _key("Their names.", min_length=1)
+    horizon: Number = _key("The number of steps T.")
+    initial: Annotated[Any, WithJsonSchema(_ROW)] = _key("Observation → probability.")
+    transitions: Annotated[Any, _table(_object(_either(_ROW, {"type": "null"})))] = _key(
+        "History → action → next observation → probability; null marks an action as unavailable."
+    )
+    environment: Annotated[Any, WithJsonSchema({"type": "string"})] = _key(
+        "The path of a .drn or .pomdp file."
+    )
+    variables: dict[str, Variable] = _key("Name → a number for each trajectory.")
+    outcomes: Annotated[Any, WithJsonSchema(_object(_ROW))] = _key("Outcome → variable → number.")
+    preference: Preference = _key("The objective.")
+    domain: Literal["attainable", "all"] = _key("The trajectories that the axioms range over.")
+    policies: dict[str, Annotated[Any, _table(_either(_NAME, _ROW))]] = _key(
+        "Name → history → what is played."
+    )
+    features: dict[str, Feature] = _key("Name → what an agent keeps of a history.")
+    feedback: Feedback = _key("How two trajectories are compared.")
+    expect: dict[str, Any] = _key("Claims: check → true or false, and value and optimal_actions.")
+
+
+_PARTS: dict[str, type[_Part]] = {
+    "variables": Variable,
+    "preference": Preference,
+    "features": Feature,
+    "feedback": Feedback,
+}
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Document.model_json_schema()}
+
+
+def validate(document: Any) -> None:
+    if not isinstance(document, Mapping):
+        raise ModelError(f"the model is {describe(document)}", "Write one JSON object, in { }.")
+    version = document.get("ordcheck", VERSION)
+    if str(version) not in (f"{VERSION}", f"{VERSION}.0"):
+        raise ModelError(
+            f"the format version is {describe(version)}, and this ordcheck reads version {VERSION}",
+            "Upgrade ordcheck, or mend the number.",
+            "ordcheck",
+        )
+    try:
+        Document.model_validate(dict(document))
+    except ValidationError as failure:
+        error = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        *parents, last = map(str, error["loc"])
+        part = _PARTS.get(parents[0] if parents else last, Document)
+        if error["type"] == "extra_forbidden":
+            keys = [info.alias or key for key, info in (part if parents else Document).model_fields.items()]
+            raise ModelError(
+                f"unknown key '{excerpt(last)}'", suggest(last, keys), " > ".join(parents)
+            ) from None
+        if error["type"] == "missing":
+            raise ModelError(f"the key '{last}' is missing", "Add it.", " > ".join(parents)) from None
+        mend = error["msg"].replace("Input", "It").replace("a valid dictionary", "an object")
+        if error["type"] == "model_type":
+            mend = f"It should be an object with keys from: {', '.join(part.model_fields)}"
+        raise ModelError(
+            f"{describe(error['input'])} does not fit", f"{mend}.", " > ".join([*parents, last])
+        ) from None

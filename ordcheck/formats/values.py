@@ -1,0 +1,137 @@
+"""The small values of a model file: names, numbers and distributions."""
+
+import unicodedata
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Rational, Real
+from typing import Any, TypeVar
+
+from ordcheck.model.arithmetic import ONE, dot
+from ordcheck.model.errors import ModelError, excerpt, located, suggest
+from ordcheck.model.numbers import exact, show, simplest
+from ordcheck.model.syntax import parse_constant
+
+K = TypeVar("K", bound=Hashable)
+SNAP_DISTANCE = Fraction(1, 10**5)
+SNAP_REFUSAL = Fraction(1, 10**3)
+
+
+def describe(raw: Any) -> str:
+    """A wrong value, in JSON's words."""
+    if raw is None or isinstance(raw, bool):
+        return {None: "null", True: "true", False: "false"}[raw]
+    return (
+        "an object"
+        if isinstance(raw, Mapping)
+        else "a list"
+        if isinstance(raw, list | tuple)
+        else f"'{excerpt(raw)}'"
+    )
+
+
+def text(raw: Any, what: str = "a name") -> str:
+    """Text in one Unicode form, so that an accent matches however it was typed."""
+    if isinstance(raw, bool) or not isinstance(raw, str | Integral):
+        raise ModelError(f"{describe(raw)} is not {what}", "Write it as text in quotes.")
+    return unicodedata.normalize("NFC", str(raw)).strip()
+
+
+def name(raw: Any) -> str:
+    result = text(raw)
+    if len(result.split()) != 1 or "|" in result or result in ("*", "^", "...", "…"):
+        raise ModelError(
+            f"'{excerpt(result)}' cannot be a name", "A name has no white space or |, and is not *, ^ or ...."
+        )
+    return result
+
+
+def declared(raw: Any, known: Collection[str], kind: str) -> str:
+    result = text(raw)
+    if result not in known:
+        raise ModelError(f"'{excerpt(result)}' is not among the {kind}", suggest(result, known))
+    return result
+
+
+def mapping(raw: Any, shape: str) -> dict[str, Any]:
+    """An object, with its keys as text."""
+    if not isinstance(raw, Mapping):
+        raise ModelError(f"{describe(raw)} is not an object", f"Write {shape}.")
+    result = {text(key, "a key"): item for key, item in raw.items()}
+    if len(result) < len(raw):
+        keys = [text(key) for key in raw]
+        raise ModelError(f"the key '{max(keys, key=keys.count)}' is a duplicate", "Keep one of them.")
+    return result
+
+
+@dataclass
+class Numbers:
+    """Reads numbers and distributions, and records what `snap` changed."""
+
+    parameters: Mapping[str, Fraction] = field(default_factory=dict)
+    snap: bool = False
+    snapped: list[str] = field(default_factory=list)
+    _known: dict[str, Fraction] = field(default_factory=dict)
+
+    def number(self, raw: Any) -> Fraction:
+        """A Python float is read as the decimal that it prints as."""
+        if isinstance(raw, str):
+            if raw not in self._known:
+                value = parse_constant(unicodedata.normalize("NFC", raw), self.parameters)
+                if not isinstance(value, Fraction):
+                    raise ModelError(f"'{excerpt(raw)}' is irrational", "Numbers in a model are rational.")
+                self._known[raw] = value
+            return self._known[raw]
+        if isinstance(raw, bool) or not isinstance(raw, Real | Decimal):
+            raise ModelError(f"{describe(raw)} is not a number", 'Write one as in 2, 0.1 or "1/3".')
+        if isinstance(raw, Rational):
+            return Fraction(int(raw.numerator), int(raw.denominator))
+        return self.number(str(raw))
+
+    def whole(self, raw: Any, least: int, most: int) -> int:
+        value = self.number(raw)
+        if value.denominator != 1 or not least <= value <= most:
+            raise ModelError(
+                f"{show(value)} is out of range", f"Give a whole number from {least} to {most:,}."
+            )
+        return int(value)
+
+    def row(self, raw: Any, known: Collection[str], kind: str, place: str) -> dict[str, Fraction]:
+        """An object of name → probability."""
+        chances = {}
+        for key, item in mapping(raw, f"the probability of each of the {kind}").items():
+            declared(key, known, kind)
+            with located(key):
+                chances[key] = self.number(item)
+        return self.distribution(chances, place)
+
+    def distribution(self, chances: Mapping[K, Fraction], place: str) -> dict[K, Fraction]:
+        """The positive entries, which sum to exactly 1. `place` is for the report of a snap."""
+        for key, chance in chances.items():
+            if chance.numerator < 0:
+                raise ModelError(
+                    f"the probability {show(chance)} of '{key}' is negative", "Give one from 0 to 1."
+                )
+        row = {key: chance for key, chance in chances.items() if chance}
+        total = dot(row.values(), [ONE] * len(row))
+        if total == 1:
+            return row
+        near = abs(total - 1) <= SNAP_REFUSAL
+        if not (near and self.snap):
+            raise ModelError(
+                f"the probabilities sum to {show(total)}, not 1",
+                'Write exact fractions such as "1/3", or pass --snap to round them to simple ones.'
+                if near
+                else "Mend the row: --snap rounds only one that is within 1/1000 of 1.",
+            )
+        # For a tiny probability the simplest fraction in reach would be 0.
+        simple = {
+            k: simplest(p - SNAP_DISTANCE if p > SNAP_DISTANCE else p, p + SNAP_DISTANCE)
+            for k, p in row.items()
+        }
+        scale = sum(simple.values())
+        result = {key: chance / scale for key, chance in simple.items()}
+        changes = dict.fromkeys(f"{exact(row[k])} → {exact(p)}" for k, p in result.items() if p != row[k])
+        self.snapped.append(f"{place}: {', '.join(changes)}{'' if scale == 1 else ' (rescaled)'}")
+        return result

@@ -1,0 +1,1 @@
+"""What a question means: numbers, patterns, environments, variables and preferences."""

@@ -1,0 +1,79 @@
+"""A set of trajectories, asked about through its merged graph and never listed."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from ordcheck.model.arithmetic import ONE, Number
+from ordcheck.model.environments import Environment
+from ordcheck.model.errors import TooLarge
+from ordcheck.model.expressions import Expr, combination
+from ordcheck.model.graph import Graph
+from ordcheck.model.lotteries import History, Point
+from ordcheck.model.payoffs import Payoff, nonadditive
+from ordcheck.model.variables import Variable
+
+
+@dataclass(eq=False)
+class Domain:
+    """The trajectories that can occur in an environment."""
+
+    environment: Environment
+    horizon: int
+    variables: Mapping[str, Variable]
+    _graphs: dict[object, Graph | TooLarge] = field(default_factory=dict)
+    _highest: dict[Expr, Point] = field(default_factory=dict)
+    _points: dict[History, Point] = field(default_factory=dict)
+
+    def graph(self, names: Iterable[str] = (), tracked: Iterable[str] = ()) -> Graph:
+        """The graph that follows these variables, with the running totals of `tracked` in its states."""
+        totals = frozenset(name for name in tracked if self.variables[name].pay)
+        # A memoryless variable splits no node, so every graph may as well carry it.
+        free = [name for name, variable in self.variables.items() if variable.monitor.memoryless]
+        followed = tuple(sorted({*names, *tracked, *free}))
+        if (followed, totals) not in self._graphs:
+            variables = {
+                n: self.variables[n].tracked(self.horizon) if n in totals else self.variables[n]
+                for n in followed
+            }
+            try:
+                self._graphs[followed, totals] = Graph(self.environment, self.horizon, variables)
+            except TooLarge as error:
+                cause = f" once the running total of {', '.join(sorted(totals))} is in them" if totals else ""
+                self._graphs[followed, totals] = TooLarge(f"{error}{cause}")
+        graph = self._graphs[followed, totals]
+        if isinstance(graph, TooLarge):
+            raise graph
+        return graph
+
+    def graph_for(self, exprs: Iterable[Expr], tracked: Iterable[str] = ()) -> Graph:
+        """The coarsest graph on which each expression is a `Payoff`."""
+        exprs = list(exprs)
+        totals = {*tracked, *(name for expr in exprs for name in nonadditive(expr, self.variables))}
+        return self.graph([name for expr in exprs for name in expr.names], totals)
+
+    def __contains__(self, trajectory: History) -> bool:
+        return len(trajectory) == 2 * self.horizon + 1 and self.graph().find(trajectory) is not None
+
+    def point(self, trajectory: History) -> Point:
+        if trajectory not in self._points:
+            values = {name: variable.on(trajectory) for name, variable in self.variables.items()}
+            self._points[trajectory] = Point(values, trajectory)
+        return self._points[trajectory]
+
+    def highest(self, of: Expr) -> Point:
+        """A trajectory on which the expression is greatest: a longest path."""
+        if of not in self._highest:
+            self._highest[of] = self.point(Payoff(self.graph_for([of]), of).highest()[1])
+        return self._highest[of]
+
+    def lowest(self, of: Expr) -> Point:
+        return self.highest(combination([(-ONE, of)]))
+
+    def bounds(self, of: Expr) -> tuple[Number, Number]:
+        return self.lowest(of)[of], self.highest(of)[of]
+
+    def values(self, of: tuple[Expr, ...]) -> list[tuple[Number, ...]]:
+        """All the values that the expressions take together, in rising order."""
+        graph = self.graph(tracked=[name for expr in of for name in expr.names])
+        ends = (Point(graph.finals(node)) for node in graph.layers[-1])
+        return sorted({tuple(end[expr] for expr in of) for end in ends})

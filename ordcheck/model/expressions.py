@@ -1,0 +1,241 @@
+"""Expressions, with one table row for each operator and each functional."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property, reduce
+from itertools import accumulate
+from typing import Any, Protocol
+
+from ordcheck.model.arithmetic import (
+    ONE,
+    ZERO,
+    Number,
+    Truth,
+    apply,
+    choose,
+    divide,
+    dot,
+    pick,
+    power,
+)
+from ordcheck.model.errors import Undefined
+
+
+@dataclass(frozen=True)
+class Expr:
+    """A node. `value` is a constant's number, a variable's name, or the side that a functional reads.
+
+    The side is "" in a score. In a relation it is "A" or "B", or "AB" for a functional that reads
+    both lotteries; only there do variables keep their prefix, as in "A.x".
+    """
+
+    op: str
+    args: tuple["Expr", ...] = ()
+    value: Any = None
+    text: str = field(default="", compare=False)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.op, self.args, self.value))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The cached hash of a string is of no use in another process.
+        return Expr, (self.op, self.args, self.value, self.text)
+
+    def walk(self) -> Iterator["Expr"]:
+        yield self
+        for argument in self.args:
+            yield from argument.walk()
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(sorted({node.value for node in self.walk() if node.op == "var"}))
+
+    @cached_property
+    def functionals(self) -> tuple["Expr", ...]:
+        return tuple(dict.fromkeys(node for node in self.walk() if node.op in FUNCTIONALS))
+
+    def __str__(self) -> str:
+        if self.text:
+            return self.text
+        if not self.args:
+            return str(self.value)
+        if self.op in FUNCTIONALS or (self.op.isalpha() and self.op not in ("and", "or", "if")):
+            return f"{self.op}({', '.join(map(str, self.args))})"
+        parts = [str(a) if not a.args or a.op in FUNCTIONALS else f"({a})" for a in self.args]
+        return f"{parts[1]} if {parts[0]} else {parts[2]}" if self.op == "if" else f" {self.op} ".join(parts)
+
+
+def constant(number: Number) -> Expr:
+    return Expr("const", value=Fraction(number) if isinstance(number, int) else number)
+
+
+def variable(name: str) -> Expr:
+    return Expr("var", value=name)
+
+
+def combination(terms: Iterable[tuple[Number, Expr]]) -> Expr:
+    """The sum of coefficient times expression."""
+    parts = tuple(e if c == 1 else Expr("*", (constant(c), e)) for c, e in terms if c != 0)
+    return Expr("+", parts) if len(parts) > 1 else parts[0] if parts else constant(ZERO)
+
+
+@dataclass(frozen=True)
+class Operator:
+    """What an operator computes, and the facts that rules may use."""
+
+    value: Callable[..., Number]
+    continuous: bool = True  # wherever it is defined
+    increasing: bool = False  # strictly, in its one argument
+    convex: bool = False  # and non-decreasing in each argument
+
+
+def _test(comparison: Callable[[Number, Number], Truth]) -> Operator:
+    return Operator(lambda x, y: pick(comparison(x, y), ONE, ZERO), continuous=False)
+
+
+def _extreme(better: Callable[[Number, Number], Truth]) -> Callable[..., Number]:
+    return lambda *numbers: reduce(lambda x, y: pick(better(x, y), x, y), numbers)
+
+
+COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+OPERATORS = {
+    "+": Operator(lambda *numbers: reduce(operator.add, numbers), convex=True),
+    "-": Operator(operator.sub),
+    "*": Operator(operator.mul),
+    "/": Operator(divide),
+    "**": Operator(power),
+    "min": Operator(_extreme(operator.le)),
+    "max": Operator(_extreme(operator.ge), convex=True),
+    "abs": Operator(lambda x: pick(x < 0, -x, x)),
+    "sqrt": Operator(lambda x: power(x, Fraction(1, 2)), increasing=True),
+    "exp": Operator(lambda x: apply("exp", x), increasing=True, convex=True),
+    "log": Operator(lambda x: apply("log", x), increasing=True),
+    **{name: _test(comparison) for name, comparison in COMPARISONS.items()},
+}
+# `and`, `or` and `not` are read as `if`, the one lazy operator.
+
+
+def evaluate(expr: Expr, leaf: Callable[[Expr], Number]) -> Number:
+    """The value of `expr`, where `leaf` gives that of a variable or a functional."""
+    if expr.op == "const":
+        return expr.value
+    if expr.op == "if":
+        test, then, otherwise = expr.args
+        return choose(
+            evaluate(test, leaf) != 0, lambda: evaluate(then, leaf), lambda: evaluate(otherwise, leaf)
+        )
+    row = OPERATORS.get(expr.op)
+    if row is None:
+        return leaf(expr)
+    arguments = [evaluate(argument, leaf) for argument in expr.args]
+    try:
+        return row.value(*arguments)
+    except Undefined as error:
+        error.expression = str(expr)
+        raise
+
+
+Law = Sequence[tuple[Number, Number]]  # (value, probability), by rising value; a probability may be 0
+
+
+class Distribution(Protocol):
+    """What a functional may ask of a lottery."""
+
+    def mean(self, of: Expr) -> Number: ...
+
+    def law(self, of: Expr) -> Law: ...
+
+
+def square(of: Expr) -> Expr:
+    return Expr("**", (of, constant(2)))
+
+
+def _first(cases: Sequence[tuple[Truth, Number]]) -> Number:
+    """The value of the first case that applies. The last one always does."""
+    return reduce(lambda rest, case: pick(case[0], case[1], rest), reversed(cases[:-1]), cases[-1][1])
+
+
+def _variance(lottery: Distribution, of: Expr) -> Number:
+    mean = lottery.mean(of)
+    return lottery.mean(square(of)) - mean * mean
+
+
+def _quantile(lottery: Distribution, of: Expr, level: Number) -> Number:
+    values, chances = zip(*lottery.law(of), strict=True)
+    return _first([(mass >= level, value) for mass, value in zip(accumulate(chances), values, strict=True)])
+
+
+def _cvar(lottery: Distribution, of: Expr, level: Number) -> Number:
+    values, chances = zip(*lottery.law(of), strict=True)
+    masses = [ZERO, *(pick(mass <= level, mass, level) for mass in accumulate(chances[:-1])), level]
+    return divide(dot(map(operator.sub, masses[1:], masses), values), level)
+
+
+@dataclass(frozen=True)
+class Functional:
+    value: Callable[..., Number]
+    means: Callable[[Expr], tuple[Expr, ...]] | None = None  # those that it reads; None if it reads the law
+    takes_level: bool = False
+    continuous: bool = True
+    convex: bool = False  # in the lottery: a mixture scores at most the mean of its parts' scores
+    concave: bool = False
+    between: bool = True  # a mixture scores between its parts
+
+
+FUNCTIONALS = {
+    # P(c) is read as E(c != 0).
+    "E": Functional(lambda lottery, of: lottery.mean(of), lambda of: (of,), convex=True, concave=True),
+    "Var": Functional(_variance, lambda of: (of, square(of)), concave=True, between=False),
+    "worst": Functional(
+        lambda lottery, of: _first([(p > 0, v) for v, p in lottery.law(of)]), continuous=False, convex=True
+    ),
+    "best": Functional(
+        lambda lottery, of: _first([(p > 0, v) for v, p in reversed(lottery.law(of))]),
+        continuous=False,
+        concave=True,
+    ),
+    "quantile": Functional(_quantile, takes_level=True, continuous=False),
+    "CVaR": Functional(_cvar, takes_level=True, convex=True, between=False),
+}
+
+
+def measure(functional: Expr, lottery: Distribution) -> Number:
+    of, *level = functional.args
+    return FUNCTIONALS[functional.op].value(lottery, of, *(argument.value for argument in level))
+
+
+def linear_parts(expr: Expr) -> dict[Expr, Number]:
+    """`expr` as coefficients of the parts that are no sum or multiple. The constant part is `UNIT`."""
+    op, args = expr.op, expr.args
+    if op == "const":
+        return {UNIT: expr.value}
+    scaled: list[tuple[Number, Expr]]
+    if op in ("+", "-"):
+        scaled = [(ONE if op == "+" or not index else -ONE, part) for index, part in enumerate(args)]
+    elif op == "*" and "const" in (args[0].op, args[1].op):
+        scaled = [(args[0].value, args[1]) if args[0].op == "const" else (args[1].value, args[0])]
+    elif op == "/" and args[1].op == "const" and args[1].value != 0:
+        scaled = [(divide(ONE, args[1].value), args[0])]
+    else:
+        return {expr: ONE}
+    total: dict[Expr, Number] = {}
+    for scale, part in scaled:
+        for piece, coefficient in linear_parts(part).items():
+            total[piece] = total.get(piece, ZERO) + scale * coefficient
+    return total
+
+
+UNIT = constant(ONE)

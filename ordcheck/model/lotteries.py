@@ -1,0 +1,100 @@
+"""Lotteries, as a preference sees them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Self
+
+from ordcheck.model import limits
+from ordcheck.model.arithmetic import ONE, Number, dot
+from ordcheck.model.expressions import Expr, Law, evaluate, measure, variable
+
+History = tuple[str, ...]
+Joint = Sequence[tuple[tuple[Number, ...], Number]]
+
+
+class Point:
+    """The values of the variables on one trajectory."""
+
+    def __init__(self, values: Mapping[str, Fraction], trajectory: History = ()) -> None:
+        self.values, self.trajectory = values, trajectory
+        self._known: dict[Expr, Number] = {}
+
+    def __getitem__(self, expr: Expr) -> Number:
+        if (value := self._known.get(expr)) is None:
+            value = self._known[expr] = evaluate(expr, lambda leaf: self.values[leaf.value])
+        return value
+
+
+class Lottery(ABC):
+    """All that a preference can read of a distribution on trajectories."""
+
+    def __init__(self) -> None:
+        self._scores: dict[Expr, Number] = {}
+
+    @abstractmethod
+    def mean(self, of: Expr) -> Number: ...
+
+    @abstractmethod
+    def joint(self, of: tuple[Expr, ...]) -> Joint:
+        """The values that the expressions take together, each with its probability."""
+
+    @abstractmethod
+    def mix(self, weight: Number, other: Self) -> Self:
+        """`weight` of this lottery and the rest of `other`."""
+
+    def law(self, of: Expr) -> Law:
+        return sorted(((values[0], chance) for values, chance in self.joint((of,))), key=lambda atom: atom[0])
+
+    def score(self, expr: Expr) -> Number:
+        if (value := self._scores.get(expr)) is None:
+            value = self._scores[expr] = evaluate(expr, lambda leaf: measure(leaf, self))
+        return value
+
+
+class Mixture(Lottery):
+    """A lottery given by its trajectories."""
+
+    def __init__(self, atoms: Iterable[tuple[Point, Number]]) -> None:
+        super().__init__()
+        self.atoms: dict[Point, Number] = {}
+        for point, chance in atoms:
+            if not isinstance(chance, Fraction) or chance:
+                self.atoms[point] = self.atoms[point] + chance if point in self.atoms else chance
+
+    @classmethod
+    def sure(cls, point: Point) -> Self:
+        return cls([(point, ONE)])
+
+    def mean(self, of: Expr) -> Number:
+        return dot(self.atoms.values(), [point[of] for point in self.atoms])
+
+    def joint(self, of: tuple[Expr, ...]) -> Joint:
+        return [(tuple(point[expr] for expr in of), chance) for point, chance in self.atoms.items()]
+
+    def mix(self, weight: Number, other: Self) -> Self:
+        parts = ((self, weight), (other, 1 - weight))
+        return type(self)((point, share * p) for part, share in parts for point, p in part.atoms.items())
+
+    def as_table(self) -> dict[str, Number]:
+        """Trajectory → probability."""
+        table: dict[str, Number] = {}
+        for point, chance in self.atoms.items():
+            text = " ".join(point.trajectory)
+            table[text] = table.get(text, 0) + chance
+        return table
+
+
+def side_variables(of: Expr, side: str) -> tuple[Expr, ...]:
+    """What a functional of both lotteries reads of one."""
+    return tuple(variable(name[2:]) for name in of.names if name[0] == side)
+
+
+def independent(first: Lottery, second: Lottery, of: Expr) -> Mixture:
+    """The lottery on pairs that a functional of both A and B reads."""
+    left, right = first.joint(side_variables(of, "A")), second.joint(side_variables(of, "B"))
+    atoms = []
+    for mine, p in left:
+        limits.tick()
+        atoms += [(Point(dict(zip(of.names, mine + yours, strict=True))), p * q) for yours, q in right]
+    return Mixture(atoms)

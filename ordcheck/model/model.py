@@ -1,0 +1,111 @@
+"""A model: a decision process, an objective, and the things to ask about them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal
+
+from ordcheck.model.domain import Domain
+from ordcheck.model.environments import Environment, Row, unconstrained
+from ordcheck.model.errors import ModelError, excerpt, suggest
+from ordcheck.model.lotteries import History
+from ordcheck.model.monitors import LAST_OBSERVATION, Monitor, State, steps
+from ordcheck.model.patterns import Table
+from ordcheck.model.preferences import Preference
+from ordcheck.model.variables import Variable
+
+Link = Literal["noiseless", "constant", "linear", "btl", "thurstone"]
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """What an agent keeps of a history: `label` of the state of `monitor`."""
+
+    monitor: Monitor
+    label: Callable[[State], str]
+    gamma: tuple[Fraction, ...]
+
+
+@dataclass(frozen=True)
+class Feedback:
+    reward: str
+    link: Link
+    parameter: Fraction | None  # the advantage, slope or scale
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Made by `ordcheck.load` or `ordcheck.build`.
+
+    An `outcomes` model has horizon 0 and no actions: each outcome is a trajectory of one observation.
+    """
+
+    name: str
+    description: str
+    parameters: Mapping[str, Fraction]
+    observations: tuple[str, ...]
+    actions: tuple[str, ...]
+    horizon: int
+    environment: Environment
+    variables: Mapping[str, Variable]
+    preference: Preference
+    domain: Literal["attainable", "all"]
+    policies: Mapping[str, Table[Row]]
+    features: Mapping[str, Feature]
+    feedback: Feedback | None
+    expect: Mapping[str, Any]
+    document: Mapping[str, Any]  # the keys of the model file, after options have changed them
+    path: str = ""
+    snap: bool = False
+    notes: tuple[str, ...] = ()  # what was changed in reading it
+    options: Mapping[str, str] = field(default_factory=dict)  # the flags that changed it
+    source_digest: str = ""  # of the environment's own file
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r}: {self.preference}>"
+
+    @property
+    def has_environment(self) -> bool:
+        return self.horizon > 0
+
+    @cached_property
+    def attainable(self) -> Domain:
+        return Domain(self.environment, self.horizon, self.variables)
+
+    @cached_property
+    def scope(self) -> Domain:
+        """The trajectories that the axioms range over."""
+        if self.domain == "attainable" or not self.has_environment:
+            return self.attainable
+        return Domain(
+            unconstrained(self.observations, self.actions, LAST_OBSERVATION), self.horizon, self.variables
+        )
+
+    def history(self, text: str | History, decision: bool = False) -> History:
+        """An attainable history; with `decision`, one at which an action is taken."""
+        history = tuple(text.split()) if isinstance(text, str) else tuple(map(str, text))
+        shown = excerpt(" ".join(history))
+        for index, name in enumerate(history):
+            kind, known = ("action", self.actions) if index % 2 else ("observation", self.observations)
+            if name not in known:
+                raise ModelError(f"'{name}' in the history '{shown}' is no {kind}", suggest(name, known))
+        if len(history) % 2 == 0:
+            raise ModelError(
+                f"the history '{shown}' does not end in an observation", "Write it as in 'o0 a1 o1'."
+            )
+        if len(history) // 2 > self.horizon - decision:
+            raise ModelError(
+                f"the history '{shown}' is too long", f"Give it at most {self.horizon - decision} actions."
+            )
+        graph = self.attainable.graph()
+        node, length = graph.find(history[:1]), 1
+        for action, observation in steps(history):
+            if node is not None:
+                node, length = graph.follow(node, action, observation), length + 2
+        if node is None:
+            raise ModelError(
+                f"the history '{shown}' is not attainable: '{excerpt(' '.join(history[:length]))}' cannot occur",
+                f"Write it whole, from an initial observation such as '{graph.start[0][0]}'.",
+            )
+        return history

@@ -1,0 +1,93 @@
+"""An expression on trajectories, split into what each step pays and what the end pays."""
+
+from collections.abc import Collection, Mapping
+from fractions import Fraction
+
+from ordcheck.model import limits
+from ordcheck.model.arithmetic import ZERO, Number, dot
+from ordcheck.model.expressions import Expr, linear_parts
+from ordcheck.model.graph import Graph
+from ordcheck.model.lotteries import History, Point
+from ordcheck.model.variables import Variable
+
+
+def nonadditive(of: Expr, variables: Mapping[str, Variable]) -> set[str]:
+    """The summed variables whose running total must be in the state for `of` to add up step by step."""
+    return {
+        name for part in linear_parts(of) if part.op != "var" for name in part.names if variables[name].pay
+    }
+
+
+class Payoff:
+    """On a trajectory, `of` is the sum of `step` over its edges, plus `terminal` at its last node."""
+
+    def __init__(self, graph: Graph, of: Expr) -> None:
+        if nonadditive(of, graph.variables):
+            raise ValueError(f"{of} does not add up step by step on this graph")
+        self.graph, self.of = graph, of
+        self.slopes: dict[str, Number] = {
+            part.value: slope
+            for part, slope in linear_parts(of).items()
+            if part.op == "var" and graph.variables[part.value].pay and slope != 0
+        }
+        self.stationary = all(graph.variables[name].unweighted for name in self.slopes)
+        self._scales: dict[int, list[Number]] = {}
+        self._steps: dict[tuple[int, str], tuple[Number, ...]] = {}
+
+    def terminal(self, node: int) -> Number:
+        limits.tick()
+        return Point(self.graph.finals(node))[self.of]
+
+    def scales(self, t: int) -> list[Number]:
+        """What one unit of each summed variable's gain is worth at time t, in the order of `slopes`."""
+        if t not in self._scales:
+            self._scales[t] = [c * self.graph.variables[name].weight(t) for name, c in self.slopes.items()]
+        return self._scales[t]
+
+    def step(self, t: int, node: int, action: str) -> tuple[Number, ...]:
+        """What is paid on each edge of the action."""
+        if (paid := self._steps.get((node, action))) is None:
+            gains = [self.graph.gains(name)[node][action] for name in self.slopes]
+            edges = range(len(self.graph.moves[node][action]))
+            paid = tuple(_whole(dot(self.scales(t), [gain[edge] for gain in gains])) for edge in edges)
+            if self.stationary:
+                self._steps[node, action] = paid
+        return paid
+
+    def accrued(self, history: History) -> Number:
+        """What the steps of a history have paid."""
+        return dot(
+            self.slopes.values(), [self.graph.variables[name].accrued(history) for name in self.slopes]
+        )
+
+    def highest(self, ends: Collection[int] | None = None) -> tuple[Number, History]:
+        """The greatest value on a trajectory, of those that end in `ends`, and one that has it."""
+        graph = self.graph
+        last = graph.layers[-1] if ends is None else ends
+        if not self.slopes:
+            end = max(last, key=self.terminal)
+            return self.terminal(end), graph.history(graph.horizon, end)
+        totals: dict[int, Number] = dict.fromkeys(graph.layers[0], 0)
+        sources: list[dict[int, tuple[int, str]]] = []
+        for t in range(graph.horizon):
+            reached: dict[int, Number] = {}
+            source: dict[int, tuple[int, str]] = {}
+            for node, total in totals.items():
+                limits.tick()
+                for action, row in graph.moves[node].items():
+                    for (_, _, target), paid in zip(row, self.step(t, node, action), strict=True):
+                        if target not in reached or total + paid > reached[target]:
+                            reached[target], source[target] = total + paid, (node, action)
+            totals = reached
+            sources.append(source)
+        node = max(last, key=lambda end: totals[end] + self.terminal(end))
+        value, names = ZERO + totals[node] + self.terminal(node), [graph.observations[node]]
+        for source in reversed(sources):
+            node, action = source[node]
+            names += [action, graph.observations[node]]
+        return value, tuple(reversed(names))
+
+
+def _whole(number: Number) -> Number:
+    """Whole numbers add and compare much faster as int."""
+    return number.numerator if isinstance(number, Fraction) and number.denominator == 1 else number

@@ -1,0 +1,91 @@
+"""The few expectations through which a preference reads a lottery."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import Self
+
+from ordcheck.model.arithmetic import ONE, ZERO, Number, dot
+from ordcheck.model.domain import Domain
+from ordcheck.model.expressions import FUNCTIONALS, UNIT, Expr, constant
+from ordcheck.model.lotteries import Joint, Lottery, Point, side_variables
+
+Vector = tuple[Number, ...]
+
+
+class Statistics:
+    """An affine map from lotteries to vectors that keeps all that the functionals read.
+
+    Coordinate i is the mean of `terms[i]`. A law takes one coordinate for each value but the last.
+    """
+
+    def __init__(self, functionals: Iterable[Expr], domain: Domain) -> None:
+        means: dict[Expr, None] = {}
+        joints: dict[tuple[Expr, ...], None] = {}
+        for functional in functionals:
+            of, reads = functional.args[0], FUNCTIONALS[functional.op].means
+            if functional.value == "AB":
+                joints |= dict.fromkeys(side_variables(of, side) for side in "AB")
+            elif reads:
+                means |= dict.fromkeys(reads(of))
+            else:
+                joints[(of,)] = None
+        self.terms: list[Expr] = []
+        self.joints: dict[tuple[Expr, ...], tuple[int, list[Vector]]] = {}  # first coordinate, values
+        for exprs in joints:
+            values = domain.values(exprs)
+            self.joints[exprs] = len(self.terms), values
+            self.terms += [_equal(exprs, value) for value in values[:-1]]
+        self.means: dict[Expr, int] = {}
+        for of in means:
+            if not self.law_behind(of):
+                self.means[of] = len(self.terms)
+                self.terms.append(of)
+
+    def law_behind(self, of: Expr) -> tuple[Expr, ...] | None:
+        """A law among the coordinates from which the mean of `of` follows."""
+        for exprs in self.joints:
+            if of in exprs or set(of.names) <= {expr.value for expr in exprs if expr.op == "var"}:
+                return exprs
+        return None
+
+    def of(self, point: Point) -> Vector:
+        return tuple(point[term] for term in self.terms)
+
+    def lottery(self, vector: Sequence[Number]) -> "Summary":
+        return Summary(self, tuple(vector))
+
+
+class Summary(Lottery):
+    """A lottery given by its statistics."""
+
+    def __init__(self, statistics: Statistics, vector: Vector) -> None:
+        super().__init__()
+        self.statistics, self.vector = statistics, vector
+
+    def mean(self, of: Expr) -> Number:
+        if of in self.statistics.means:
+            return self.vector[self.statistics.means[of]]
+        exprs = self.statistics.law_behind(of) or ()
+        values, chances = zip(*self.joint(exprs), strict=True)
+        if of in exprs:
+            return dot(chances, [value[exprs.index(of)] for value in values])
+        points = [Point({e.value: v for e, v in zip(exprs, value, strict=True)}) for value in values]
+        return dot(chances, [point[of] for point in points])
+
+    def joint(self, of: tuple[Expr, ...]) -> Joint:
+        first, values = self.statistics.joints[of]
+        chances = self.vector[first : first + len(values) - 1]
+        return list(zip(values, (*chances, ONE - sum(chances, ZERO)), strict=True))
+
+    def mix(self, weight: Number, other: Self) -> Self:
+        pairs = zip(self.vector, other.vector, strict=True)
+        return type(self)(self.statistics, tuple(weight * x + (1 - weight) * y for x, y in pairs))
+
+
+def blend(weights: Sequence[Number], vectors: Sequence[Vector]) -> Vector:
+    return tuple(dot(weights, column) for column in zip(*vectors, strict=True))
+
+
+def _equal(exprs: tuple[Expr, ...], values: Vector) -> Expr:
+    tests = [Expr("==", (expr, constant(value))) for expr, value in zip(exprs, values, strict=True)]
+    return reduce(lambda x, y: Expr("*", (x, y)), tests) if tests else UNIT

@@ -1,0 +1,231 @@
+"""Reads the text of an expression. It has Python's syntax and is never executed."""
+
+import ast
+import keyword
+import re
+import unicodedata
+import warnings
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import reduce
+from itertools import pairwise
+
+from ordcheck.model import limits
+from ordcheck.model.arithmetic import ONE, ZERO, Number
+from ordcheck.model.errors import ModelError, TooLarge, Undefined, excerpt, suggest
+from ordcheck.model.expressions import (
+    COMPARISONS,
+    FUNCTIONALS,
+    OPERATORS,
+    UNIT,
+    Expr,
+    combination,
+    constant,
+    evaluate,
+    linear_parts,
+    variable,
+)
+from ordcheck.model.numbers import literal
+
+_SIGNS: dict[type, str] = {
+    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"},
+    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
+}
+_TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="})
+_FUNCTIONS = [name for name in OPERATORS if name.isalpha()]
+_FUNCTIONALS = ["P", *FUNCTIONALS]
+_FALSE = constant(ZERO)
+
+
+def check_identifier(name: str) -> None:
+    """Refuse a name of a parameter or a variable that an expression could not use."""
+    if not name.isidentifier():
+        raise ModelError(f"'{excerpt(name)}' cannot stand in an expression", "Use letters, digits and _.")
+    if keyword.iskeyword(name) or name in _FUNCTIONS or name in _FUNCTIONALS:
+        raise ModelError(f"'{name}' is a keyword or the name of a function", "Choose another name.")
+
+
+def parse(
+    text: str, parameters: Mapping[str, Fraction], variables: Collection[str] = (), relation: bool = False
+) -> Expr:
+    if len(text) > limits.EXPRESSION_LENGTH:
+        raise ModelError(f"the expression has over {limits.EXPRESSION_LENGTH:,} characters", "Shorten it.")
+    source = " ".join(text.translate(_TYPOGRAPHY).split())
+    if re.fullmatch(r"[-+]?[\d. ]+,[\d,. ]+", source):
+        raise ModelError(
+            f"'{excerpt(text)}' has a comma", "Write a decimal point, and no thousands separator."
+        )
+    if "#" in source:
+        raise ModelError(f"'{excerpt(text)}' has a #", "Put comments in the model's description.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source, mode="eval")
+    except SyntaxError as error:
+        raise ModelError(
+            f"cannot read '{excerpt(source)}': {error.msg} at character {error.offset or len(source)}",
+            "Expressions have Python's syntax, such as 2 * E(x) if P(y) == 0 else -1.",
+        ) from None
+    except (RecursionError, MemoryError, ValueError):
+        raise ModelError(f"cannot read '{excerpt(source)}'", "Write it with less nesting.") from None
+    return _Reader(source.encode(), parameters, variables, relation).read(tree.body, False, 0)
+
+
+def parse_constant(text: str, parameters: Mapping[str, Fraction]) -> Number:
+    """A number, or arithmetic on parameters. It may be irrational."""
+    if (number := literal(text.strip())) is not None:
+        return number
+    expr = parse(text, parameters)
+    if expr.functionals:
+        raise ModelError(f"'{excerpt(text)}' is not a constant", "Use numbers and parameters alone.")
+    try:
+        return evaluate(expr, lambda _: ZERO)
+    except Undefined as error:
+        raise ModelError(f"'{excerpt(text)}' is undefined: {error}", "Mend the expression.") from None
+
+
+@dataclass
+class _Reader:
+    source: bytes
+    parameters: Mapping[str, Fraction]
+    variables: Collection[str]
+    relation: bool
+
+    def read(self, node: ast.expr, inside: bool, depth: int) -> Expr:
+        if depth > limits.EXPRESSION_DEPTH:
+            raise ModelError(f"the expression nests deeper than {limits.EXPRESSION_DEPTH}", "Flatten it.")
+        text = self.source[node.col_offset : node.end_col_offset].decode()
+        return replace(self._node(node, text, inside, depth + 1), text=text)
+
+    def _node(self, node: ast.expr, text: str, inside: bool, depth: int) -> Expr:
+        def read(child: ast.expr) -> Expr:
+            return self.read(child, inside, depth)
+
+        match node:
+            case ast.Constant(value=bool() as truth):
+                return constant(int(truth))
+            case ast.Constant() if (number := literal(text.replace("_", ""))) is not None:
+                return constant(number)
+            case ast.Name(id=name):
+                return self._name(name, "", inside)
+            case ast.Attribute(value=ast.Name(id="A" | "B" as side), attr=name):
+                return self._name(name, side, inside)
+            case ast.UnaryOp(op=ast.UAdd()):
+                return read(node.operand)
+            case ast.UnaryOp(op=ast.USub()):
+                return _folded("*", constant(-ONE), read(node.operand))
+            case ast.UnaryOp(op=ast.Not()):
+                return _folded("if", read(node.operand), _FALSE, UNIT)
+            case ast.BinOp(op=ast.BitXor()):
+                raise ModelError(f"'{excerpt(text)}' uses ^", "Write ** for a power.")
+            case ast.BinOp() if type(node.op) in _SIGNS:
+                return _folded(_SIGNS[type(node.op)], read(node.left), read(node.right))
+            case ast.BoolOp():
+                tests = [self.read(v, inside, depth + index) for index, v in enumerate(node.values)]
+                return _joined(tests, isinstance(node.op, ast.And))
+            case ast.Compare() if all(type(op) in _SIGNS for op in node.ops):
+                sides = [
+                    self.read(v, inside, depth + i) for i, v in enumerate([node.left, *node.comparators])
+                ]
+                pairs = zip(node.ops, pairwise(sides), strict=True)
+                return _joined([_folded(_SIGNS[type(op)], *pair) for op, pair in pairs], True)
+            case ast.IfExp():
+                return _folded("if", read(node.test), read(node.body), read(node.orelse))
+            case ast.Call(func=ast.Name(id=name), keywords=[]) if name in _FUNCTIONS:
+                if len(node.args) < 2 if name in ("min", "max") else len(node.args) != 1:
+                    wanted = "two or more arguments" if name in ("min", "max") else "one argument"
+                    raise ModelError(f"'{excerpt(text)}' has the wrong arguments", f"{name} takes {wanted}.")
+                return _folded(name, *map(read, node.args))
+            case ast.Call(func=ast.Name(id=name), keywords=[]) if name in _FUNCTIONALS:
+                if inside:
+                    raise ModelError(
+                        f"'{excerpt(text)}' stands inside a functional", "Functionals do not nest."
+                    )
+                return self._functional(name, node.args, text, depth)
+            case ast.Call(func=ast.Name(id=name), keywords=[]):
+                raise ModelError(f"there is no function '{name}'", suggest(name, _FUNCTIONALS + _FUNCTIONS))
+        raise ModelError(
+            f"'{excerpt(text)}' is not allowed in an expression",
+            f"Use numbers, + - * / **, comparisons, and, or, not, if, {', '.join(_FUNCTIONS + _FUNCTIONALS)}.",
+        )
+
+    def _name(self, written: str, side: str, inside: bool) -> Expr:
+        # Python's parser has normalised the name.
+        known = {unicodedata.normalize("NFKC", name): name for name in (*self.parameters, *self.variables)}
+        name = known.get(written)
+        if name is None or (side and name in self.parameters):
+            raise ModelError(f"'{written}' is no variable or parameter", suggest(written, known.values()))
+        if name in self.parameters:
+            return constant(self.parameters[name])
+        if side and not self.relation:
+            raise ModelError(f"{side}.{name} stands outside a relation", f"Write {name}.")
+        if self.relation and not side:
+            raise ModelError(f"a relation must say whose {name} it reads", f"Write A.{name} or B.{name}.")
+        full = f"{side}.{name}" if side else name
+        if not inside:
+            raise ModelError(f"the variable {full} stands outside a functional", f"Write E({full}), say.")
+        return variable(full)
+
+    def _functional(self, name: str, arguments: list[ast.expr], text: str, depth: int) -> Expr:
+        takes_level = name != "P" and FUNCTIONALS[name].takes_level
+        if len(arguments) != 1 + takes_level:
+            form = f"{name}(x, 1/2)" if takes_level else f"{name}(x)"
+            raise ModelError(f"'{excerpt(text)}' has the wrong arguments", f"Write it as in {form}.")
+        of, *level = (self.read(argument, True, depth) for argument in arguments)
+        if level and not (level[0].op == "const" and 0 < level[0].value <= 1):
+            raise ModelError(f"'{excerpt(text)}' has a bad level", "Give a constant t with 0 < t <= 1.")
+        if name == "P":
+            name, of = "E", _truth(of)
+        if not self.relation:
+            return Expr(name, (of, *level), "")
+        return _sided(name, of, *level)
+
+
+def _folded(op: str, *args: Expr) -> Expr:
+    if op == "if" and args[0].op == "const":
+        return args[1] if args[0].value != 0 else args[2]
+    expr = Expr(op, args)
+    if all(argument.op == "const" for argument in args):
+        try:
+            return constant(evaluate(expr, lambda _: ZERO))
+        except Undefined:
+            pass  # a lazy `if` may never reach it
+        except TooLarge as error:
+            raise ModelError(str(error), "Use smaller numbers.") from None
+    return expr
+
+
+def _is_truth(expr: Expr) -> bool:
+    if expr.op == "if":
+        return all(map(_is_truth, expr.args[1:]))
+    return expr.op in COMPARISONS or expr in (UNIT, _FALSE)
+
+
+def _truth(expr: Expr) -> Expr:
+    return expr if _is_truth(expr) else _folded("!=", expr, _FALSE)
+
+
+def _joined(tests: list[Expr], conjunction: bool) -> Expr:
+    def join(rest: Expr, test: Expr) -> Expr:
+        return _folded("if", test, rest, _FALSE) if conjunction else _folded("if", test, UNIT, rest)
+
+    return reduce(join, reversed(tests[:-1]), _truth(tests[-1]))
+
+
+def _unprefixed(expr: Expr) -> Expr:
+    return (
+        variable(expr.value[2:])
+        if expr.op == "var"
+        else Expr(expr.op, tuple(map(_unprefixed, expr.args)), expr.value)
+    )
+
+
+def _sided(name: str, of: Expr, *level: Expr) -> Expr:
+    """A functional in a relation. A mean of a sum is split, so that each part reads one lottery if it can."""
+    sides = "".join(sorted({full[0] for full in of.names})) or "A"
+    if sides != "AB":
+        return Expr(name, (_unprefixed(of), *level), sides)
+    parts = linear_parts(of)
+    if name == "E" and of not in parts and all(c != 0 for part, c in parts.items() if part != UNIT):
+        return combination((c, UNIT if part == UNIT else _sided("E", part)) for part, c in parts.items())
+    return Expr(name, (of, *level), sides)

@@ -1,0 +1,66 @@
+"""Variables: a number for each trajectory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from ordcheck.model.arithmetic import ONE, ZERO
+from ordcheck.model.lotteries import History
+from ordcheck.model.monitors import Monitor, State, steps
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """The sum of weight(t) · pay(state, action, next observation) over t < T, plus weight(T) · final(state)."""
+
+    monitor: Monitor
+    final: Callable[[State], Fraction]
+    pay: Callable[[State, str, str], Fraction] | None = None
+    discount: Fraction = ONE
+    weights: tuple[Fraction, ...] | None = None  # for t = 0..T, in place of the discount
+    mean_only: bool = False  # it is the expectation of something hidden, so only its mean is right
+
+    @property
+    def unweighted(self) -> bool:
+        return self.weights is None and self.discount == 1
+
+    def weight(self, t: int) -> Fraction:
+        return self.discount**t if self.weights is None else self.weights[t]
+
+    def accrued(self, history: History) -> Fraction:
+        """What the steps of the history have paid."""
+        total, state = ZERO, self.monitor.start(history[0])
+        if self.pay:
+            for t, (action, observation) in enumerate(steps(history)):
+                if paid := self.pay(state, action, observation):
+                    total += self.weight(t) * paid
+                state = self.monitor.advance(state, action, observation)
+        return total
+
+    def on(self, trajectory: History) -> Fraction:
+        final = self.final(self.monitor.run(trajectory))
+        return self.accrued(trajectory) + self.weight(len(trajectory) // 2) * final
+
+    def tracked(self, horizon: int) -> "Variable":
+        """The same variable with its running total in the state, so that it is paid whole at the end."""
+        last = self.weight(horizon)
+        return Variable(_Tally(self), lambda state: state[2] + last * self.final(state[0]))
+
+
+class _Tally(Monitor):
+    memoryless = False
+
+    def __init__(self, variable: Variable) -> None:
+        self._variable = variable
+        self._clock = 0 if variable.unweighted else 1
+
+    def start(self, observation: str) -> State:
+        return self._variable.monitor.start(observation), 0, 0
+
+    def advance(self, state: State, action: str, observation: str) -> State:
+        (inner, t, total), variable = state, self._variable
+        if variable.pay and (paid := variable.pay(inner, action, observation)):
+            total += variable.weight(t) * paid if self._clock else paid
+            # Whole numbers hash and add much faster as int.
+            total = total.numerator if total.denominator == 1 else total
+        return variable.monitor.advance(inner, action, observation), t + self._clock, total

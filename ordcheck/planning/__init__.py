@@ -1,0 +1,1 @@
+"""Optimal actions and optimal policies."""
