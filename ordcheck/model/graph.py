@@ -103,6 +103,13 @@ class Graph:
             else self._memory[node][self._monitors.index(monitor)]
         )
 
+    def states(self, monitor: Monitor) -> Sequence[State]:
+        """`state` at every node."""
+        if monitor.memoryless:
+            return self.observations
+        index = self._monitors.index(monitor)
+        return [memory[index] for memory in self._memory]
+
     def read(self, t: int, node: int, reader: Callable[[int], T]) -> T:
         """Apply `reader`; if it finds a table at fault, name a history that shows it."""
         try:
