@@ -6,6 +6,7 @@ from ordcheck.model.domain import Domain
 from ordcheck.model.environments import Row
 from ordcheck.model.errors import HistoryError, located
 from ordcheck.model.graph import Graph
+from ordcheck.model.links import require_chances
 from ordcheck.model.model import Model
 from ordcheck.model.patterns import Table
 
@@ -21,6 +22,7 @@ def audit(model: Model) -> None:
     for feature in model.features.values():
         if isinstance(feature.monitor, Table):
             _decisions(graph, feature.monitor, feature.monitor.entry)
+    require_chances(model)
     with located("expect > optimal_actions"):
         for history in model.expect.get("optimal_actions", ()):
             model.history(history, decision=True)

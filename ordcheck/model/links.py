@@ -2,9 +2,10 @@
 
 from fractions import Fraction
 
+from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE, ZERO, Number, apply, divide, power, sign
 from ordcheck.model.errors import ModelError
-from ordcheck.model.model import Feedback
+from ordcheck.model.model import Feedback, Model
 from ordcheck.model.numbers import show
 
 HALF = Fraction(1, 2)
@@ -33,3 +34,26 @@ def advantage(feedback: Feedback, d: Fraction) -> Number:
             "feedback > slope",
         )
     return feedback.parameter * d
+
+
+def require_chances(model: Model) -> None:
+    """A linear link must give a chance to any two trajectories that share their initial observation."""
+    feedback = model.feedback
+    if feedback is None or feedback.link != "linear" or not model.has_environment:
+        return
+    graph = model.attainable.graph([feedback.reward])
+    gains = graph.gains(feedback.reward)
+    lowest = highest = {node: graph.finals(node)[feedback.reward] for node in graph.layers[-1]}
+    for t in reversed(range(model.horizon)):
+        weight, low, high = model.variables[feedback.reward].weight(t), {}, {}
+        for node in graph.layers[t]:
+            limits.tick()
+            edges = [
+                (weight * gain, edge[2])
+                for action, row in graph.moves[node].items()
+                for edge, gain in zip(row, gains[node][action], strict=True)
+            ]
+            low[node] = min(paid + lowest[target] for paid, target in edges)
+            high[node] = max(paid + highest[target] for paid, target in edges)
+        lowest, highest = low, high
+    advantage(feedback, max(highest[node] - lowest[node] for node in lowest))
