@@ -1,0 +1,1 @@
+"""Contests between policies, as paper B defines them."""

@@ -1,0 +1,282 @@
+"""The five duel checks. Each looks for a history that refutes it, and holds if there is none."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from ordcheck.duels.cycles import members, shortest_cycles
+from ordcheck.duels.tables import describe, no_contestant, policy_table
+from ordcheck.inquiry import Inquiry
+from ordcheck.kernel.contestants import Contestants, Stage, choices, contested
+from ordcheck.kernel.margins import Arena, Triple
+from ordcheck.model import limits
+from ordcheck.model.errors import OutOfTime, Undecided
+from ordcheck.model.model import Feedback, Model
+from ordcheck.model.numbers import show
+from ordcheck.results import Result, fails, holds, inapplicable
+
+_SMALL = 50  # contests up to this size are cheap, and are tried in order of time
+_TOLD = 8  # the most contestants that an explanation goes through
+
+
+@dataclass
+class _Scene:
+    """The contest at one history, and how a result speaks of it."""
+
+    contestants: Contestants
+    stage: Stage
+
+    @cached_property
+    def arena(self) -> Arena:
+        return self.contestants.arena(self.stage)
+
+    @cached_property
+    def history(self) -> str:
+        return " ".join(self.contestants.graph.history(self.stage.t, self.stage.node))
+
+    def names(self, cast: Sequence[int]) -> dict[int, str]:
+        """Unnamed contestants are numbered in the order in which the witness mentions them."""
+        entries = self.stage.entries
+        return {i: who if isinstance(who := entries[i][0], str) else f"pi{n}" for n, i in enumerate(cast)}
+
+    def proof(self, cast: Sequence[int]) -> dict[str, Any]:
+        policies = [
+            who if isinstance(who, str) else {f"{t} {o}": action for (t, o), action in choices(who).items()}
+            for who in (self.stage.entries[i][0] for i in cast)
+        ]
+        return {"history": self.history, "policies": policies}
+
+    def account(
+        self, cast: Sequence[int], pairs: Sequence[tuple[int, int]], moral: str, **more: Any
+    ) -> dict[str, Any]:
+        """The `witness` and the `explanation` of a result."""
+        names, arena = self.names(cast), self.arena
+        values = {names[i]: arena.value(i) for i in cast}
+        margins: dict[str, dict[str, Any]] = {}
+        for i, j in pairs:
+            margins.setdefault(names[i], {})[names[j]] = arena.margin(i, j)
+        tables = {
+            names[i]: policy_table(self.contestants, who)
+            for i in cast
+            if not isinstance(who := self.stage.entries[i][0], str)
+        }
+        duels = [f"φ({a}, {b}) {_equals(margin)}" for a, row in margins.items() for b, margin in row.items()]
+        lines = [
+            *(f"Let {name} play {describe(table)}." for name, table in list(tables.items())[:_TOLD]),
+            f"From the history {self.history}, the values are "
+            f"{_listed([f'v({name}) = {show(value)}' for name, value in values.items()])}.",
+            f"The {'margins are' if len(duels) > 1 else 'margin is'} {_listed(duels)}.",
+            moral,
+        ]
+        witness = {"history": self.history, **more, "values": values, "margins": margins}
+        return {
+            "witness": {**witness, "policies": tables} if tables else witness,
+            "explanation": tuple(lines),
+        }
+
+
+def _equals(number: Any) -> str:
+    text = show(number)
+    return text if text.startswith("≈") else f"= {text}"
+
+
+def _listed(items: Sequence[str]) -> str:
+    shown = [*items[:_TOLD], f"{len(items) - _TOLD} more"] if len(items) > _TOLD else items
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]
+
+
+@dataclass
+class _Survey:
+    """The contests at all histories or, if the work `stopped`, at the later ones. Those can still refute."""
+
+    contestants: Contestants
+    scenes: list[_Scene] = field(default_factory=list)
+    stages: dict[tuple[int, int], Stage] = field(default_factory=dict)
+    stopped: Undecided | None = None
+
+
+def _survey(model: Model, feedback: Feedback) -> _Survey:
+    survey = _Survey(Contestants(model, feedback))
+    if survey.contestants.blocked is None:
+        try:
+            with limits.time_share(0.6):
+                for stage in survey.contestants.stages():
+                    survey.stages[stage.t, stage.node] = stage
+        except Undecided as error:
+            survey.stopped = error
+        stages = contested(survey.stages[key] for key in sorted(survey.stages))
+        ordered = sorted(stages, key=lambda stage: max(len(stage.entries), _SMALL))
+        survey.scenes = [_Scene(survey.contestants, stage) for stage in ordered]
+    return survey
+
+
+def _decide(
+    inquiry: Inquiry,
+    refute: Callable[[_Scene, _Survey], Result | None],
+    confirm: Callable[[list[_Scene]], Result],
+) -> Result:
+    model, feedback = inquiry.model, inquiry.model.feedback
+    if feedback is None:
+        return inapplicable("it needs feedback")
+    survey = inquiry.shared("duels", lambda: _survey(model, feedback))
+    if slot := survey.contestants.blocked:
+        return inapplicable(f"it needs named policies: {no_contestant(*slot)}")
+    doubt = survey.stopped
+    linear = feedback.link == "linear" and survey.contestants.link.step > 0
+    for scene in () if linear and doubt else survey.scenes:
+        try:
+            if (result := refute(scene, survey)) is not None:
+                return result
+        except Undecided as error:
+            doubt = doubt or error
+            if isinstance(error, OutOfTime):
+                break
+    if doubt is None:
+        return confirm(survey.scenes)
+    if not linear:
+        raise doubt
+    return holds(
+        f"each margin is C₀ = {show(feedback.parameter)} times the difference in value, as the link is linear "
+        "(Proposition 2); the contestants were too many to compare one by one",
+        "linear_link",
+        witness={"c0": feedback.parameter},
+    )
+
+
+def _everywhere(applies: bool, finding: str, lack: str, rule: str = "every_history") -> Result:
+    if applies:
+        return holds(finding, rule)
+    return holds(f"vacuously, as at no attainable history do {lack}", rule, witness={"vacuous": True})
+
+
+def acyclic(inquiry: Inquiry, _: str) -> Result:
+    def refute(scene: _Scene, _: _Survey) -> Result | None:
+        if scene.arena.is_acyclic():
+            return None
+        cycle = shortest_cycles(scene.arena.beaten_by)[0]
+        names = list(scene.names(cycle).values())
+        chain = f"{names[0]} beats {', which beats '.join([*names[1:], names[0]])}"
+        pairs = list(pairwise([*cycle, cycle[0]]))
+        moral = "All are positive, so each policy is preferred to the next more often than not."
+        account = scene.account(cycle, pairs, moral, cycle=names)
+        return fails(f"at {scene.history}, {chain}", "cycle", scene.proof(cycle), **account)
+
+    def confirm(scenes: list[_Scene]) -> Result:
+        return _everywhere(
+            any(len(scene.stage.entries) > 2 for scene in scenes),
+            "at no attainable history do contestants beat each other in a cycle",
+            "three contestants differ in reward distribution",
+        )
+
+    return _decide(inquiry, refute, confirm)
+
+
+def condorcet_winner(inquiry: Inquiry, _: str) -> Result:
+    def refute(scene: _Scene, survey: _Survey) -> Result | None:
+        if not all(scene.arena.beaten_by):
+            return None
+        # The witness speaks of every named policy, also of those that share a law here.
+        whole = survey.stages[scene.stage.t, scene.stage.node]
+        if len(whole.entries) > len(scene.stage.entries):
+            scene = _Scene(scene.contestants, whole)
+        arena, cast = scene.arena, range(scene.arena.size)
+        names = scene.names(cast)
+        pairs = [(max(members(arena.beaten_by[j]), key=lambda i: arena.table[i][j]), j) for j in cast]
+        account = scene.account(
+            cast,
+            pairs,
+            "So whichever policy is chosen, another is preferred to it more often than not.",
+            beaten_by={names[j]: names[i] for i, j in pairs},
+            cycle=[names[i] for i in shortest_cycles(arena.beaten_by)[0]],
+        )
+        reason = f"at {scene.history}, each of the {arena.size} contestants loses to another"
+        return fails(reason, "all_beaten", {"history": scene.history}, **account)
+
+    def confirm(scenes: list[_Scene]) -> Result:
+        return _everywhere(
+            bool(scenes),
+            "at every attainable history some contestant loses to none",
+            "two contestants differ in reward distribution",
+        )
+
+    return _decide(inquiry, refute, confirm)
+
+
+def value_gap(inquiry: Inquiry, _: str) -> Result:
+    tightest: list[tuple[Any, _Scene, tuple[int, int]]] = []
+
+    def refute(scene: _Scene, _: _Survey) -> Result | None:
+        if (pair := scene.arena.tightest()) is None:
+            return None
+        if scene.arena.beats(*pair):
+            tightest.append((scene.arena.ratio(*pair), scene, pair))
+            return None
+        better, worse = scene.names(pair).values()
+        outcome = "loses to" if scene.arena.beats(*reversed(pair)) else "only ties with"
+        moral = f"No C₀ > 0 gives φ({better}, {worse}) ≥ C₀ (v({better}) − v({worse}))."
+        account = scene.account(pair, [pair], moral, pair=[better, worse])
+        reason = f"at {scene.history}, {better} has the higher value and {outcome} {worse}"
+        return fails(reason, "upset", scene.proof(pair), **account)
+
+    def confirm(_: list[_Scene]) -> Result:
+        if not tightest:
+            return _everywhere(False, "", "two contestants differ in value", "equal_values")
+        c0, scene, pair = min(tightest, key=lambda found: found[0])
+        better, worse = scene.names(pair).values()
+        moral = f"No pair at any history has a lower ratio of margin to difference in value than C₀ {_equals(c0)}."
+        account = scene.account(pair, [pair], moral, c0=c0, pair=[better, worse])
+        reason = f"the largest constant is C₀ {_equals(c0)}, set by {better} and {worse} at {scene.history}"
+        return holds(reason, "least_ratio", {**scene.proof(pair), "c0": c0}, **account)
+
+    return _decide(inquiry, refute, confirm)
+
+
+def _broken(arena: Arena, kind: str) -> Triple | None:
+    doubt = None
+    for triple in arena.suspects(kind):
+        try:
+            if arena.breaks(kind, triple):
+                return triple
+        except OutOfTime:
+            raise
+        except Undecided as error:
+            doubt = error
+    if doubt:
+        raise doubt
+    return None
+
+
+def _transitivity(inquiry: Inquiry, kind: str, relation: str, bound: str) -> Result:
+    """Definition 2 asks that φ(1, 3) stand in `relation` to `bound`, a formula in φ(1, 2) and φ(2, 3)."""
+
+    def refute(scene: _Scene, _: _Survey) -> Result | None:
+        if (triple := _broken(scene.arena, kind)) is None:
+            return None
+        (i, j, k), (a, b, c) = triple, scene.names(triple).values()
+        breach = (
+            f"φ({a}, {c}) {'<' if relation == '≥' else '>'} {bound.format(f'φ({a}, {b})', f'φ({b}, {c})')}"
+        )
+        moral = f"So v({a}) > v({b}) > v({c}), and yet {breach}."
+        account = scene.account(triple, [(i, j), (j, k), (i, k)], moral, triple=[a, b, c])
+        reason = f"at {scene.history}, {a}, {b} and {c} fall in value, and {breach}"
+        return fails(reason, "triple", scene.proof(triple), **account)
+
+    def confirm(scenes: list[_Scene]) -> Result:
+        return _everywhere(
+            any(scene.arena.levels > 2 for scene in scenes),
+            f"φ(1, 3) {relation} {bound.format('φ(1, 2)', 'φ(2, 3)')} for any three contestants "
+            "in falling order of value, at every attainable history",
+            "three contestants differ in value",
+        )
+
+    return _decide(inquiry, refute, confirm)
+
+
+def sst(inquiry: Inquiry, _: str) -> Result:
+    return _transitivity(inquiry, "sst", "≥", "max({}, {})")
+
+
+def sti(inquiry: Inquiry, _: str) -> Result:
+    return _transitivity(inquiry, "sti", "≤", "{} + {}")
