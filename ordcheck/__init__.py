@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from ordcheck.formats.stepping import Simulator as Simulator
+    from ordcheck.learning.run import learn as learn
     from ordcheck.loading import build as build
     from ordcheck.loading import load as load
     from ordcheck.model.errors import ModelError as ModelError
@@ -24,6 +25,7 @@ _HOMES = {
     "Undecided": "model.errors",
     "Verdict": "results",
     "build": "loading",
+    "learn": "learning.run",
     "load": "loading",
 }
 __all__ = list(_HOMES)

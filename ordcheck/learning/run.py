@@ -1,0 +1,304 @@
+"""Runs a learner on a model, and grades what it learned exactly."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from random import Random
+from typing import Any, NamedTuple, TypeVar
+
+from ordcheck.checks import Progress
+from ordcheck.formats.values import Numbers
+from ordcheck.kernel.recursion import Key, Order
+from ordcheck.learning import algorithms
+from ordcheck.learning.algorithms import Learner
+from ordcheck.learning.assumptions import VALUE_GAP, assumptions
+from ordcheck.learning.bandits import BANDITS, MakeBandit, Matches
+from ordcheck.learning.explorers import EXPLORERS, MakeExplorer
+from ordcheck.learning.process import Process, markov_process
+from ordcheck.learning.sampling import Episodes, Oracle, Restarts
+from ordcheck.loading import Source, load
+from ordcheck.model import limits
+from ordcheck.model.errors import ModelError, excerpt, located, suggest
+from ordcheck.model.expressions import variable
+from ordcheck.model.links import advantage
+from ordcheck.model.model import Feedback, Model
+from ordcheck.model.numbers import jsonable, show
+from ordcheck.planning.tuned import by_keys
+from ordcheck.report.text import printable
+from ordcheck.results import Result, Verdict
+
+T = TypeVar("T")
+DEFAULT_STEPS = 1_500_000  # the default budget is this many steps, in whole episodes
+GUESSED_C0 = Fraction(1, 2)  # the most that it can be where values span [0, 1]
+_SMALLEST = Fraction(1, 10**100)  # its square is still a float
+
+
+class Algorithm(NamedTuple):
+    run: Callable[[Learner], None]
+    sets_accuracy: bool
+    explorer: str | None  # the default; None for the one that has a simulator
+
+
+ALGORITHMS = {
+    "pps": Algorithm(algorithms.pps, True, None),
+    "peps": Algorithm(algorithms.peps, True, "euler"),
+    "peps2": Algorithm(algorithms.peps2, True, "euler"),
+    "peps-budget": Algorithm(algorithms.peps_budget, False, "q-learning"),
+}
+PEPS_WITHOUT_TARGET = Algorithm(partial(algorithms.peps, target=False), False, "euler")
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A learned policy with its exact grade. Values are those of the expected `feedback.reward`."""
+
+    policy: dict[str, str]  # a table, as under "policies" in a model file
+    value: Fraction
+    optimal_value: Fraction
+    steps: int
+    comparisons: int
+    episodes: int
+    settings: dict[str, Any]  # the options, with the defaults filled in
+    assumptions: dict[str, Result]
+    guaranteed: bool  # whether runs such as this one miss ε with a chance of at most δ
+    guarantee: str  # that in words, or what is missing
+    notes: tuple[str, ...]
+
+    @property
+    def gap(self) -> Fraction:
+        return self.optimal_value - self.value
+
+    @property
+    def within_epsilon(self) -> bool:
+        return bool(self.gap <= self.settings["epsilon"])
+
+    def to_json(self) -> dict[str, Any]:
+        grade = ("value", "optimal_value", "gap", "within_epsilon", "steps", "comparisons", "episodes")
+        return {
+            **jsonable({key: getattr(self, key) for key in ("policy", *grade, "guaranteed", "guarantee")}),
+            "assumptions": {name: result.to_json() for name, result in self.assumptions.items()},
+            **jsonable({"settings": self.settings, "notes": self.notes}),
+        }
+
+    def __str__(self) -> str:
+        lines = [
+            f"{self.settings['algorithm']}: value {show(self.value)}, optimal {show(self.optimal_value)}, "
+            f"gap {show(self.gap)}",
+            f"{self.steps:,} steps, {self.comparisons:,} comparisons",
+            *(
+                f"{name}: {result.verdict.value}: {result.reason}"
+                for name, result in self.assumptions.items()
+            ),
+            self.guarantee,
+        ]
+        return "\n".join(map(printable, lines))
+
+
+def learn(
+    model: Source,
+    algorithm: str = "pps",
+    *,
+    seed: int = 0,
+    epsilon: Fraction | float | str = "1/10",
+    delta: Fraction | float | str = "1/10",
+    budget: int | str | None = None,
+    bandit: str | MakeBandit | None = None,
+    explorer: str | None = None,
+    target: bool = True,
+    c0: Fraction | float | str | None = None,
+    timeout: float | None = limits.DEFAULT_TIMEOUT,
+    progress: Progress | None = None,
+) -> Learned:
+    """Learns from sampled comparisons with `pps`, `peps`, `peps2` or `peps-budget`, and grades the result.
+
+    `budget` caps the episodes. `target=False` runs `peps` with no target accuracy. `bandit` is a name, or
+    makes an `ordcheck.learning.Bandit`. `c0` replaces the model's constant of Assumption 1. Each assumption
+    gets a fifth of `timeout`; the budget, not the clock, ends the learning.
+    """
+    plan = _plan(algorithm, target)
+    bandit_name, make_bandit = _bandit(bandit, plan)
+    explorer_name = _explorer(explorer, plan)
+    accuracy, risk = _positive(epsilon, "--epsilon"), _positive(delta, "--delta")
+    if not _SMALLEST <= risk < 1:
+        raise ModelError(f"{show(risk)} is out of range", "Give a chance from 1e-100 to below 1.", "--delta")
+    claimed = None if c0 is None else _positive(c0, "--c0")
+    model, progress = load(model), progress or (lambda _: None)
+    with located(file=model.path):
+        feedback = _feedback(model)
+    with located("--seed"):
+        seed = Numbers().whole(seed, -(2**64), 2**64)
+    with located("--budget"):
+        episodes = DEFAULT_STEPS // model.horizon if budget is None else Numbers().whole(budget, 1, 10**15)
+
+    # Like reading the model, grading is no check, and a short timeout should not prevent it.
+    with located(file=model.path), limits.time_limit(timeout and max(timeout, limits.LOAD_TIMEOUT)):
+        progress("the optimal value")
+        process = markov_process(model, feedback.reward)
+        lead = process.widest_lead()
+        if feedback.link == "linear":
+            advantage(feedback, lead)  # refuses a slope that is too steep, whatever the seed would draw
+        optimum = optimal_value(model, feedback)
+    own = make_bandit not in BANDITS.values()
+    needs = (VALUE_GAP, *(("duel.sst", "duel.sti") if own else BANDITS[bandit_name].needs))
+    results, proved = assumptions(model, feedback, process, lead, needs, timeout, progress)
+    used = claimed or proved or GUESSED_C0
+
+    learner, oracle = prepare(
+        process,
+        feedback,
+        seed,
+        plan,
+        make_bandit,
+        EXPLORERS[explorer_name or "euler"],
+        used * accuracy,
+        risk,
+        episodes,
+    )
+    learner.progress = progress
+    plan.run(learner)
+
+    doubt = _doubt(results, learner, proved and proved * accuracy, own)
+    promise = (
+        f"a run ends like this one with a gap above {show(accuracy)} with a chance of at most {show(risk)}"
+    )
+    return Learned(
+        policy=process.table(learner.policy),
+        value=process.value(learner.policy),
+        optimal_value=optimum,
+        steps=learner.world.steps,
+        comparisons=oracle.comparisons,
+        episodes=learner.world.episodes,
+        settings={
+            "algorithm": algorithm,
+            "target": plan.sets_accuracy,
+            "bandit": bandit_name,
+            "explorer": explorer_name,
+            "seed": seed,
+            "epsilon": accuracy,
+            "delta": risk,
+            "c0": used,
+            "budget": episodes,
+        },
+        assumptions=results,
+        guaranteed=not doubt,
+        guarantee=f"no guarantee: {doubt}" if doubt else f"guaranteed: {promise}",
+        notes=(
+            *model.notes,
+            *_notes(model, feedback, guessed=plan.sets_accuracy and not (claimed or proved)),
+        ),
+    )
+
+
+def prepare(
+    process: Process,
+    feedback: Feedback,
+    seed: int,
+    plan: Algorithm,
+    bandit: MakeBandit,
+    explorer: MakeExplorer,
+    tolerance: Fraction,
+    delta: Fraction,
+    budget: int,
+) -> tuple[Learner, Oracle]:
+    """The world, the oracle and the learner each draw from a stream of their own."""
+    world = (Episodes if plan.explorer else Restarts)(process, Random(f"world {seed}"))
+    oracle = Oracle(process, feedback, Random(f"oracle {seed}"))
+    allowed = float(max(_SMALLEST, min(tolerance, Fraction(len(process.layers), 2))))
+    random = Random(f"learner {seed}")
+    return Learner(world, oracle.compare, bandit, explorer, allowed, float(delta), budget, random), oracle
+
+
+def optimal_value(model: Model, feedback: Feedback) -> Fraction:
+    order = Order((Key("E", variable(feedback.reward)),))
+    return Fraction(by_keys(order.graph(model.attainable), order).start[0])
+
+
+def _doubt(results: Mapping[str, Result], learner: Learner, allowed: Fraction | None, own: bool) -> str:
+    """What stands between this run and the paper's bound, by the performance difference lemma."""
+    for verdict, words in ((Verdict.FAILS, "fails"), (Verdict.UNKNOWN, "is undecided")):
+        for name, result in results.items():
+            if result.verdict == verdict and not (own and name != VALUE_GAP):
+                return f"{name} {words}"
+    if own:
+        return "ordcheck cannot vouch for a bandit of your own"
+    if missing := len(learner.targets) - len(learner.settled):
+        return (
+            f"the budget ran out before the bandit finished at {missing:,} of {len(learner.targets):,} states; "
+            "raise --budget"
+        )
+    loss = sum(max(learner.settled.get(state, 0.0) for state in layer) for layer in learner.world.layers)
+    # The slack undoes the rounding of the tolerance into T parts.
+    if allowed is not None and loss * (1 - 1e-9) > allowed:
+        return "the accuracies of the bandits add up to more than C₀·ε, for the C₀ that is proved"
+    return ""
+
+
+def _notes(model: Model, feedback: Feedback, guessed: bool) -> list[str]:
+    notes = []
+    if str(model.preference) != f"maximize E({feedback.reward})":
+        notes.append(f"the grade is by E({feedback.reward}), not by the model's own preference")
+    if guessed:
+        notes.append(f"no C₀ is known, so the bandits' accuracy takes it to be {GUESSED_C0}; --c0 sets it")
+    return notes
+
+
+def _feedback(model: Model) -> Feedback:
+    if not model.has_environment:
+        raise ModelError(
+            "learn needs an environment, and this model has only outcomes", "Give it transitions."
+        )
+    if model.feedback is None:
+        example = next(iter(model.variables), "r")
+        raise ModelError(
+            "learn needs 'feedback', and this model has none",
+            f'Add one, such as "feedback": {{"reward": "{example}", "link": "btl", "scale": 1}}.',
+        )
+    return model.feedback
+
+
+def _named(kind: str, name: str, known: Mapping[str, T]) -> T:
+    if not isinstance(name, str) or name not in known:
+        raise ModelError(f"there is no {kind} '{excerpt(name)}'", suggest(str(name), known), f"--{kind}")
+    return known[name]
+
+
+def _plan(algorithm: str, target: bool) -> Algorithm:
+    plan = _named("algorithm", algorithm, ALGORITHMS)
+    if target or not plan.sets_accuracy:
+        return plan
+    if algorithm != "peps":
+        raise ModelError(f"{algorithm} always sets a target accuracy", "Use it with peps.", "--no-target")
+    return PEPS_WITHOUT_TARGET
+
+
+def _bandit(bandit: str | MakeBandit | None, plan: Algorithm) -> tuple[str, MakeBandit]:
+    if callable(bandit):
+        names = (name for name, known in BANDITS.items() if known is bandit)
+        if (name := next(names, None)) is None:
+            return getattr(bandit, "__name__", "custom"), bandit
+    else:
+        name = bandit if bandit is not None else "opt-maximize" if plan.sets_accuracy else "beat-the-mean"
+    known = _named("bandit", name, BANDITS)
+    if issubclass(known, Matches) and not plan.sets_accuracy:
+        raise ModelError(
+            f"{name} cannot start without a target accuracy, and this algorithm sets none",
+            "Use beat-the-mean.",
+            "--bandit",
+        )
+    return name, known
+
+
+def _explorer(explorer: str | None, plan: Algorithm) -> str | None:
+    """PPS has a simulator, and so leaves the explorer unused."""
+    if explorer is not None:
+        _named("explorer", explorer, EXPLORERS)
+    return plan.explorer and (explorer or plan.explorer)
+
+
+def _positive(raw: object, option: str) -> Fraction:
+    with located(option):
+        number = Numbers().number(raw)
+        if number <= 0:
+            raise ModelError(f"{show(number)} is not positive", "Give a number above 0.")
+    return number
