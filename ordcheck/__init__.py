@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ordcheck.formats.stepping import Simulator as Simulator
     from ordcheck.learning.run import learn as learn
     from ordcheck.loading import build as build
+    from ordcheck.loading import from_gymnasium as from_gymnasium
     from ordcheck.loading import load as load
     from ordcheck.model.errors import ModelError as ModelError
     from ordcheck.model.errors import Undecided as Undecided
@@ -26,6 +27,7 @@ _HOMES = {
     "Verdict": "results",
     "build": "loading",
     "learn": "learning.run",
+    "from_gymnasium": "loading",
     "load": "loading",
 }
 __all__ = list(_HOMES)

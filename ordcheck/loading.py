@@ -10,6 +10,8 @@ from ordcheck.formats.audit import audit
 from ordcheck.formats.document import read_model
 from ordcheck.formats.files import PathLike, read_json
 from ordcheck.formats.readers import READERS
+from ordcheck.formats.values import Numbers
+from ordcheck.model import limits
 from ordcheck.model.errors import ModelError, TooLarge, located, suggest
 from ordcheck.model.model import Model
 
@@ -78,6 +80,21 @@ def build(*, snap: bool = False, **keys: Any) -> Model:
     `environment` a `Simulator`.
     """
     return load(keys, snap=snap)
+
+
+def from_gymnasium(env: Any, horizon: int, *, initial: Any = None, snap: bool = False, **keys: Any) -> Model:
+    """A model of a Gymnasium toy-text environment, with the variable `reward`, whose mean is maximised.
+
+    `initial` is a state, or state → probability, in place of the environment's own start. Other arguments
+    are keys of a model file, such as `variables`, `preference` and `features`.
+    """
+    from ordcheck.formats import gym
+
+    with located("horizon"):
+        horizon = Numbers().whole(horizon, 1, limits.HORIZON)
+    process = gym.read(env, horizon, initial, snap)
+    name = getattr(getattr(env, "spec", None), "id", "model")
+    return load({"name": name, **keys, "environment": process, "horizon": horizon}, snap=snap)
 
 
 def _document(source: Source) -> Mapping[str, Any]:

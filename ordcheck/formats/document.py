@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
+from ordcheck.formats.hidden import through_means
 from ordcheck.formats.process import Process
 from ordcheck.formats.readers import read_process
 from ordcheck.formats.stepping import Simulator, history_simulator, simulate
@@ -14,7 +15,6 @@ from ordcheck.formats.values import Numbers, declared, describe, mapping, name, 
 from ordcheck.model import limits
 from ordcheck.model.environments import TableEnvironment, unconstrained
 from ordcheck.model.errors import ModelError, located
-from ordcheck.model.expressions import linear_parts
 from ordcheck.model.model import Feedback, Model
 from ordcheck.model.monitors import LAST_OBSERVATION
 from ordcheck.model.patterns import Interface
@@ -194,19 +194,7 @@ def read_preference(
         keys = tuple(
             parse(text(item, "an expression"), parameters, variables, form == "relation") for item in texts
         )
-        preference = Preference(form, keys)
-        for functional in preference.functionals:
-            for part in linear_parts(functional.args[0]):
-                for full in part.names:
-                    if variables[full.rpartition(".")[2]].mean_only and (functional.op, part.op) != (
-                        "E",
-                        "var",
-                    ):
-                        raise ModelError(
-                            f"{functional} needs the spread of '{full}', which is only the expectation of a hidden reward",
-                            f"Use it under a plain E, as in E({full}).",
-                        )
-    return preference
+        return Preference(form, tuple(through_means(key, variables) for key in keys))
 
 
 def _feedback(raw: Mapping[str, Any], variables: Mapping[str, Variable], numbers: Numbers) -> Feedback:

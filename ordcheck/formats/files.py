@@ -26,6 +26,11 @@ def read_bytes(path: PathLike) -> bytes:
     return data
 
 
+def encoding_error(error: UnicodeDecodeError) -> ModelError:
+    line = error.object.count(b"\n", 0, error.start) + 1
+    return ModelError("the text is not in the UTF-8 encoding", "Save it as UTF-8.", f"line {line}")
+
+
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     result = dict(pairs)
     if len(result) < len(pairs):
@@ -84,10 +89,7 @@ def read_json(path: PathLike) -> Any:
                 f"not JSON: {cause}", mend, f"line {error.lineno}, column {error.colno}"
             ) from None
         except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise ModelError(
-                "the text is not in the UTF-8 encoding", "Save it as UTF-8.", f"line {line}"
-            ) from None
+            raise encoding_error(error) from None
         except RecursionError:
             raise ModelError("its brackets nest too deeply", "No model needs more than ten levels.") from None
 

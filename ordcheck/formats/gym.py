@@ -1,0 +1,198 @@
+"""A Gymnasium environment that lists its transitions in `P`, as the toy-text ones do."""
+
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from hashlib import sha256
+from numbers import Rational, Real
+from typing import Any, NamedTuple
+
+from ordcheck.formats.process import Process
+from ordcheck.formats.values import Numbers, declared, name
+from ordcheck.model.arithmetic import ONE, ZERO
+from ordcheck.model.environments import FunctionEnvironment
+from ordcheck.model.errors import ModelError, excerpt, located
+from ordcheck.model.monitors import LAST_OBSERVATION
+from ordcheck.model.numbers import exact, simplest
+from ordcheck.model.variables import Variable
+
+# A float that prints with more digits than this was computed, not typed.
+_TYPED_DIGITS = 12
+_ROUNDING = Fraction(1, 10**_TYPED_DIGITS)
+# Wrappers that leave the transitions and the rewards as `P` has them.
+_PASSIVE = {
+    *("TimeLimit", "OrderEnforcing", "PassiveEnvChecker"),
+    *("RecordEpisodeStatistics", "RecordVideo", "RenderCollection", "HumanRendering"),
+}
+_LISTED = 6
+
+
+class _Outcome(NamedTuple):
+    state: str
+    reward: Fraction
+    ends: bool
+
+    def __str__(self) -> str:
+        return self.state
+
+
+_Table = dict[str, dict[str, dict[_Outcome, Fraction]]]
+
+
+class _Floats:
+    """Reads floats as the simple fractions that they stand for, and records each change."""
+
+    def __init__(self, snap: bool) -> None:
+        self.numbers, self.rescaled = Numbers(snap=snap), 0
+        self.changes: dict[str, Fraction] = {}
+
+    def number(self, raw: Any) -> Fraction:
+        if str(raw) in self.changes:
+            return self.changes[str(raw)]
+        value = self.numbers.number(raw)
+        is_float = isinstance(raw, Real) and not isinstance(raw, Rational)
+        if is_float and len(Decimal(str(raw)).normalize().as_tuple().digits) > _TYPED_DIGITS:
+            reach = abs(value) * _ROUNDING
+            if value.denominator > 1 and (simple := simplest(value - reach, value + reach)) != value:
+                value = self.changes[str(raw)] = simple
+        return value
+
+    def distribution(self, entries: Iterable[tuple[Any, Any]], place: str) -> dict[Any, Fraction]:
+        """Repeated outcomes add up."""
+        row: dict[Any, Fraction] = {}
+        for key, raw in entries:
+            if (chance := self.number(raw)) < 0:
+                raise ModelError(f"the probability {raw} of '{key}' is negative", "Give one from 0 to 1.")
+            row[key] = row.get(key, ZERO) + chance
+        if 0 < abs((total := sum(row.values())) - 1) <= 2 * _ROUNDING:
+            row, self.rescaled = {key: chance / total for key, chance in row.items()}, self.rescaled + 1
+        return self.numbers.distribution(row, place)
+
+    def notes(self) -> list[str]:
+        changes = [f"{text} → {exact(value)}" for text, value in self.changes.items()]
+        notes = [f"snapped the floats {_some(changes)}"] if changes else []
+        if self.rescaled:
+            notes.append(f"rescaled {self.rescaled:,} rows that missed 1 by a rounding error")
+        return notes + ([f"snapped {_some(self.numbers.snapped)}"] if self.numbers.snapped else [])
+
+
+def _some(items: list[str]) -> str:
+    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    return ", ".join(items[:_LISTED]) + more
+
+
+def _items(table: Any) -> Iterable[tuple[Any, Any]]:
+    return table.items() if isinstance(table, Mapping) else enumerate(table)
+
+
+def _unwrapped(env: Any) -> Any:
+    core = getattr(env, "unwrapped", env)
+    if not hasattr(core, "P"):
+        raise ModelError(
+            f"{type(core).__name__} does not list its transitions in P",
+            "Pass an environment that does, such as gymnasium.make('FrozenLake-v1'), or write a Simulator.",
+        )
+    while env is not core:
+        if type(env).__name__ not in _PASSIVE:
+            raise ModelError(
+                f"the wrapper {type(env).__name__} may change the process, and P does not show how",
+                "Pass env.unwrapped to leave it out.",
+            )
+        env = env.env
+    if getattr(core, "fickle_passenger", False):
+        raise ModelError("P does not show what a fickle_passenger does", "Make the environment without one.")
+    return core
+
+
+def _table(raw: Any, floats: _Floats) -> _Table:
+    table: _Table = {}
+    place = "P"
+    try:
+        states = dict.fromkeys(name(state) for state, _ in _items(raw))
+        for state, moves in _items(raw):
+            table[name(state)] = {}
+            for action, listed in _items(moves):
+                with located(place := f"P[{state}][{action}]"):
+                    entries = [
+                        (
+                            _Outcome(declared(after, states, "states"), floats.number(reward), bool(ends)),
+                            chance,
+                        )
+                        for chance, after, reward, ends in listed
+                    ]
+                    if entries:
+                        table[name(state)][name(action)] = floats.distribution(entries, place)
+    except ModelError:
+        raise
+    except (TypeError, ValueError):
+        raise ModelError(
+            "it has another shape",
+            "P[state][action] lists (probability, next state, reward, terminated).",
+            place,
+        ) from None
+    return table
+
+
+def _initial(core: Any, given: Any, table: _Table, floats: _Floats) -> dict[str, Fraction]:
+    if given is None and not hasattr(core, "initial_state_distrib"):
+        raise ModelError("the environment has no initial_state_distrib", "Pass initial=STATE.")
+    raw = core.initial_state_distrib if given is None else given
+    with located("initial"):
+        pairs = _items(raw) if isinstance(raw, Iterable) and not isinstance(raw, str) else [(raw, 1)]
+        return floats.distribution([(declared(state, table, "states"), p) for state, p in pairs], "initial")
+
+
+def _running(table: _Table, initial: Iterable[str]) -> set[str]:
+    """The states in which an episode can be under way."""
+    running, waiting = set(initial), list(initial)
+    while waiting:
+        found = {o.state for row in table[waiting.pop()].values() for o in row if not o.ends} - running
+        running |= found
+        waiting += found
+    return running
+
+
+def read(env: Any, horizon: int, initial: Any = None, snap: bool = False) -> Process:
+    """An observation is the state's number, with a suffix where that would not settle the end or the reward."""
+    core, floats = _unwrapped(env), _Floats(snap)
+    table = _table(core.P, floats)
+    start = _initial(core, initial, table, floats)
+    actions = tuple(dict.fromkeys(action for moves in table.values() for action in moves))
+    running = _running(table, start)
+
+    rows: dict[str, dict[str, dict[str, Fraction]]] = {state: {} for state in table}
+    rewards: dict[tuple[str, str, str], Fraction] = {}
+    source: dict[str, str | None] = {state: state for state in table}  # None once the episode has ended
+    for state, moves in table.items():
+        for action in filter(moves.__contains__, actions):
+            row = rows[state][action] = {}
+            for outcome in sorted(moves[action], key=lambda outcome: -outcome.reward):
+                seen = f"{outcome.state}@end" if outcome.ends and outcome.state in running else outcome.state
+                while seen in row:
+                    seen += f"@{exact(outcome.reward)}"
+                row[seen], rewards[state, action, seen] = moves[action][outcome], outcome.reward
+                source[seen] = None if outcome.ends else source.get(seen, outcome.state)
+
+    def moves_at(observation: str) -> dict[str, dict[str, Fraction]]:
+        state = source[observation]
+        return {action: {observation: ONE} for action in actions} if state is None else rows[state]
+
+    def pay(observation: str, action: str, following: str) -> Fraction:
+        state = source[observation]
+        return ZERO if state is None else rewards.get((state, action, following), ZERO)
+
+    notes = floats.notes()
+    if added := list(source)[len(table) :]:
+        notes.append(f"added the observations {_some(added)}, to tell ends and rewards apart")
+    limit = getattr(getattr(env, "spec", None), "max_episode_steps", None)
+    if limit and limit < horizon:
+        notes.append(f"the horizon of {horizon} replaces the environment's limit of {excerpt(limit)} steps")
+    return Process(
+        tuple(source),
+        actions,
+        FunctionEnvironment(start, LAST_OBSERVATION, moves_at),
+        {"reward": Variable(LAST_OBSERVATION, lambda _: ZERO, pay)},
+        {"maximize": "E(reward)"},
+        tuple(notes),
+        sha256(repr((start, table)).encode()).hexdigest(),
+    )
