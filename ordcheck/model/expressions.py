@@ -60,6 +60,20 @@ class Expr:
     def functionals(self) -> tuple["Expr", ...]:
         return tuple(dict.fromkeys(node for node in self.walk() if node.op in FUNCTIONALS))
 
+    @cached_property
+    def partial(self) -> bool:
+        """Whether it has an operator that is undefined for some arguments."""
+        if self.op in ("/", "**") and self.args[1].op == "const" and isinstance(self.args[1].value, Fraction):
+            right = self.args[1].value
+            if right != 0 if self.op == "/" else right >= 0 and right.denominator == 1:
+                return self.args[0].partial
+        return self.op in ("/", "**", "sqrt", "log") or any(argument.partial for argument in self.args)
+
+    def replace(self, old: "Expr", new: "Expr") -> "Expr":
+        if self == old or not self.args:
+            return new if self == old else self
+        return Expr(self.op, tuple(argument.replace(old, new) for argument in self.args), self.value)
+
     def __str__(self) -> str:
         if self.text:
             return self.text
@@ -106,8 +120,6 @@ def _extreme(better: Callable[[Number, Number], Truth]) -> Callable[..., Number]
 COMPARISONS = {
     "<": operator.lt,
     "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
     "==": operator.eq,
     "!=": operator.ne,
 }
@@ -125,7 +137,7 @@ OPERATORS = {
     "log": Operator(lambda x: apply("log", x), increasing=True),
     **{name: _test(comparison) for name, comparison in COMPARISONS.items()},
 }
-# `and`, `or` and `not` are read as `if`, the one lazy operator.
+# x > y is read as y < x, and `and`, `or` and `not` as `if`, which is lazy.
 
 
 def evaluate(expr: Expr, leaf: Callable[[Expr], Number]) -> Number:
@@ -137,6 +149,12 @@ def evaluate(expr: Expr, leaf: Callable[[Expr], Number]) -> Number:
         return choose(
             evaluate(test, leaf) != 0, lambda: evaluate(then, leaf), lambda: evaluate(otherwise, leaf)
         )
+    if expr.op == "defined":
+        try:
+            evaluate(expr.args[0], leaf)
+        except Undefined:
+            return ZERO
+        return ONE
     row = OPERATORS.get(expr.op)
     if row is None:
         return leaf(expr)

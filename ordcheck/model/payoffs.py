@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from fractions import Fraction
+from functools import cached_property
 
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ZERO, Number, dot
@@ -60,6 +61,24 @@ class Payoff:
             self.slopes.values(), [self.graph.variables[name].accrued(history) for name in self.slopes]
         )
 
+    @cached_property
+    def _longest(self) -> tuple[dict[int, Number], list[dict[int, tuple[int, str]]]]:
+        """The most that the steps can pay on the way to each last node, and the way back."""
+        totals: dict[int, Number] = dict.fromkeys(self.graph.layers[0], 0)
+        sources = []
+        for t in range(self.graph.horizon):
+            reached: dict[int, Number] = {}
+            source: dict[int, tuple[int, str]] = {}
+            for node, total in totals.items():
+                limits.tick()
+                for action, row in self.graph.moves[node].items():
+                    for (_, _, target), paid in zip(row, self.step(t, node, action), strict=True):
+                        if target not in reached or total + paid > reached[target]:
+                            reached[target], source[target] = total + paid, (node, action)
+            totals = reached
+            sources.append(source)
+        return totals, sources
+
     def highest(self, ends: Collection[int] | None = None) -> tuple[Number, History]:
         """The greatest value on a trajectory, of those that end in `ends`, and one that has it."""
         graph = self.graph
@@ -67,19 +86,7 @@ class Payoff:
         if not self.slopes:
             end = max(last, key=self.terminal)
             return self.terminal(end), graph.history(graph.horizon, end)
-        totals: dict[int, Number] = dict.fromkeys(graph.layers[0], 0)
-        sources: list[dict[int, tuple[int, str]]] = []
-        for t in range(graph.horizon):
-            reached: dict[int, Number] = {}
-            source: dict[int, tuple[int, str]] = {}
-            for node, total in totals.items():
-                limits.tick()
-                for action, row in graph.moves[node].items():
-                    for (_, _, target), paid in zip(row, self.step(t, node, action), strict=True):
-                        if target not in reached or total + paid > reached[target]:
-                            reached[target], source[target] = total + paid, (node, action)
-            totals = reached
-            sources.append(source)
+        totals, sources = self._longest
         node = max(last, key=lambda end: totals[end] + self.terminal(end))
         value, names = ZERO + totals[node] + self.terminal(node), [graph.observations[node]]
         for source in reversed(sources):

@@ -126,9 +126,9 @@ class Real(Symbolic):
             raise TooLarge(f"exp has an argument beyond ±{limits.EXP_ARGUMENT:,}")
         result: Number = ONE
         for product, c in self.terms.items():
-            atom, k = next(iter(product)) if len(product) == 1 else (("", _UNIT), ZERO)
-            if atom[0] == "log" and k == 1:
-                result *= Real(dict(atom[1])).power(c)
+            logs = [inner for (kind, inner), k in product if kind == "log" and k == 1]
+            if len(logs) == len(product) == 1:
+                result *= Real(dict(logs[0])).power(c)
             else:
                 result *= _term(ONE, [(("exp", frozenset([(product, ONE)])), c)])
         return result

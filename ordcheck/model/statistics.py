@@ -1,12 +1,13 @@
 """The few expectations through which a preference reads a lottery."""
 
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from functools import reduce
 from typing import Self
 
 from ordcheck.model.arithmetic import ONE, ZERO, Number, dot
 from ordcheck.model.domain import Domain
-from ordcheck.model.expressions import FUNCTIONALS, UNIT, Expr, constant
+from ordcheck.model.expressions import FUNCTIONALS, UNIT, Expr, constant, square
 from ordcheck.model.lotteries import Joint, Lottery, Point, side_variables
 
 Vector = tuple[Number, ...]
@@ -16,16 +17,17 @@ class Statistics:
     """An affine map from lotteries to vectors that keeps all that the functionals read.
 
     Coordinate i is the mean of `terms[i]`. A law takes one coordinate for each value but the last.
+    With `rational`, a mean that may be irrational is read from a law too.
     """
 
-    def __init__(self, functionals: Iterable[Expr], domain: Domain) -> None:
+    def __init__(self, functionals: Iterable[Expr], domain: Domain, rational: bool = False) -> None:
         means: dict[Expr, None] = {}
         joints: dict[tuple[Expr, ...], None] = {}
         for functional in functionals:
             of, reads = functional.args[0], FUNCTIONALS[functional.op].means
             if functional.value == "AB":
                 joints |= dict.fromkeys(side_variables(of, side) for side in "AB")
-            elif reads:
+            elif reads and not (rational and _may_be_irrational(of)):
                 means |= dict.fromkeys(reads(of))
             else:
                 joints[(of,)] = None
@@ -44,7 +46,11 @@ class Statistics:
     def law_behind(self, of: Expr) -> tuple[Expr, ...] | None:
         """A law among the coordinates from which the mean of `of` follows."""
         for exprs in self.joints:
-            if of in exprs or set(of.names) <= {expr.value for expr in exprs if expr.op == "var"}:
+            if (
+                of in exprs
+                or of in map(square, exprs)
+                or set(of.names) <= {expr.value for expr in exprs if expr.op == "var"}
+            ):
                 return exprs
         return None
 
@@ -67,8 +73,9 @@ class Summary(Lottery):
             return self.vector[self.statistics.means[of]]
         exprs = self.statistics.law_behind(of) or ()
         values, chances = zip(*self.joint(exprs), strict=True)
-        if of in exprs:
-            return dot(chances, [value[exprs.index(of)] for value in values])
+        for index, expr in enumerate(exprs):
+            if of in (expr, square(expr)):
+                return dot(chances, [v[index] if of == expr else v[index] * v[index] for v in values])
         points = [Point({e.value: v for e, v in zip(exprs, value, strict=True)}) for value in values]
         return dot(chances, [point[of] for point in points])
 
@@ -84,6 +91,15 @@ class Summary(Lottery):
 
 def blend(weights: Sequence[Number], vectors: Sequence[Vector]) -> Vector:
     return tuple(dot(weights, column) for column in zip(*vectors, strict=True))
+
+
+def _may_be_irrational(of: Expr) -> bool:
+    return any(
+        node.op in ("exp", "log", "sqrt")
+        or (node.op == "const" and not isinstance(node.value, Fraction))
+        or (node.op == "**" and getattr(node.args[1].value, "denominator", None) != 1)
+        for node in of.walk()
+    )
 
 
 def _equal(exprs: tuple[Expr, ...], values: Vector) -> Expr:

@@ -181,7 +181,28 @@ class _Reader:
         return _sided(name, of, *level)
 
 
+def _lazy(expr: Expr) -> Expr:
+    """A branch of an `if`, which may be there to keep a functional from trajectories where it is undefined.
+
+    Statistics need a value on every trajectory, so such a functional reads 0 there, and is itself
+    undefined on just the lotteries that reach one.
+    """
+    for functional in expr.functionals:
+        of, *level = functional.args
+        if of.partial and not any(node.op == "defined" for node in of.walk()):
+            known = Expr("defined", (of,))
+            stray = Expr("E", (Expr("==", (known, _FALSE)),), functional.value)
+            total = Expr(functional.op, (Expr("if", (known, of, _FALSE)), *level), functional.value)
+            undefined = Expr("/", (UNIT, _FALSE), text=str(functional))
+            expr = expr.replace(functional, Expr("if", (stray, undefined, total), text=str(functional)))
+    return expr
+
+
 def _folded(op: str, *args: Expr) -> Expr:
+    if op in (">", ">="):
+        op, args = op.replace(">", "<"), args[::-1]
+    if op == "if":
+        args = (args[0], *map(_lazy, args[1:]))
     if op == "if" and args[0].op == "const":
         return args[1] if args[0].value != 0 else args[2]
     expr = Expr(op, args)

@@ -1,0 +1,71 @@
+"""Looks for lotteries that satisfy a statement: small ones first, then by the solver."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ordcheck.axioms.candidates import Candidates
+from ordcheck.axioms.region import Refutation, Region
+from ordcheck.axioms.shrinking import shrink
+from ordcheck.inquiry import Inquiry
+from ordcheck.model import limits
+from ordcheck.model.arithmetic import Truth
+from ordcheck.model.errors import OutOfTime, Undecided
+from ordcheck.model.preferences import Preference
+
+_FIRST_TRIES, _MORE_TRIES = 400, 12_000
+_QUICK_SECONDS = 1.5
+
+
+@dataclass
+class Hunt:
+    """`statement(query, *lotteries, *weights)` is for the solver, and `works(*lotteries, *weights)` is exact."""
+
+    inquiry: Inquiry
+    names: str
+    weighted: bool
+    statement: Callable[..., Truth]
+    works: Callable[..., object]
+    preferences: Sequence[Preference] = ()  # all that the statement reads; by default the model's own
+
+    def run(self) -> list[Any] | Refutation:
+        """A witness that works, or else the solver's word: that there is none, or that there is an irrational one."""
+        domain, preferences = self.inquiry.domain, tuple(self.preferences or [self.inquiry.model.preference])
+        names = sorted({name for preference in preferences for name in preference.names})
+        keys = [key for preference in preferences for key in preference.keys]
+        candidates = self._kept(Candidates, lambda: Candidates(domain, names, keys))
+
+        def search(start: int, stop: int) -> list[Any] | None:
+            tuples = candidates.tuples(len(self.names), self.weighted, start, stop)
+            return next((list(found) for found in tuples if self.works(*found)), None)
+
+        def ask() -> Refutation:
+            functionals = [functional for preference in preferences for functional in preference.functionals]
+            region: Region = self._kept(Region, lambda: Region(functionals, domain))
+            return region.refute(self.names, self.weighted, self.statement, self.works)
+
+        if found := search(0, _FIRST_TRIES):
+            return found
+        answer = None
+        with suppress(Undecided), limits.time_share(1 / 4, _QUICK_SECONDS):
+            answer = ask()
+        if answer is None or (answer.lotteries is not None and not answer.replayed):
+            with suppress(OutOfTime), limits.time_share(1 / 2):
+                if found := search(_FIRST_TRIES, _MORE_TRIES):
+                    return found
+            answer = answer or ask()
+        if answer.lotteries is None or not answer.replayed:
+            return answer
+        witness = [*answer.lotteries, *answer.weights]
+        with suppress(OutOfTime), limits.time_share(1 / 2):
+            witness = shrink(witness, self.works, candidates)
+        return witness
+
+    def _kept(self, kind: type, make: Callable[[], Any]) -> Any:
+        # Not `inquiry.shared`: what a short share of the time cut off must be tried again.
+        store: dict[object, Any] = self.inquiry.shared(Hunt, dict)
+        key = (kind, self.inquiry.domain, tuple(self.preferences))
+        if key not in store:
+            store[key] = make()
+        return store[key]

@@ -1,0 +1,164 @@
+"""What the form of a score shows: its range, and the one quantity that it rises or falls with."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import product
+
+from ordcheck.kernel.intervals import Interval
+from ordcheck.model import limits
+from ordcheck.model.arithmetic import ONE, ZERO, Number, sign
+from ordcheck.model.domain import Domain
+from ordcheck.model.errors import Undefined
+from ordcheck.model.expressions import (
+    FUNCTIONALS,
+    OPERATORS,
+    UNIT,
+    Expr,
+    combination,
+    constant,
+    evaluate,
+    linear_parts,
+)
+from ordcheck.model.lotteries import Point, side_variables
+from ordcheck.model.payoffs import nonadditive
+
+Spans = Callable[[Expr], Interval]  # bounds on a functional, over the lotteries in question
+
+
+def varying(expr: Expr) -> dict[Expr, Number]:
+    return {part: c for part, c in linear_parts(expr).items() if part != UNIT and c != 0}
+
+
+def as_mean(expr: Expr) -> Expr | None:
+    """An expression on trajectories whose mean is `expr`, if that is a sum of means under one lottery."""
+    parts = linear_parts(expr)
+    if (
+        any(part.op != "E" for part in parts if part != UNIT)
+        or len({p.value for p in parts if p != UNIT}) > 1
+    ):
+        return None
+    return combination((c, part if part == UNIT else part.args[0]) for part, c in parts.items())
+
+
+def _inner_span(domain: Domain, of: Expr, paired: bool) -> Interval:
+    """Bounds on an expression on trajectories. Running totals are followed only if intervals do not serve."""
+    if (paired or nonadditive(of, domain.variables)) and all(node.op != "defined" for node in of.walk()):
+        spans = {n: Interval(*domain.bounds(Expr("var", value=n.rpartition(".")[2]))) for n in of.names}
+        try:
+            return Interval(evaluate(of, lambda leaf: spans[leaf.value]))
+        except Undefined:
+            pass
+    return paired_span(domain, of) if paired else Interval(*domain.bounds(of))
+
+
+def paired_span(domain: Domain, of: Expr) -> Interval:
+    """The exact range of an expression on a trajectory of A and one of B."""
+    values = []
+    for a, b in product(*(domain.values(side_variables(of, side)) for side in "AB")):
+        limits.tick()
+        values.append(Point(dict(zip(of.names, a + b, strict=True)))[of])
+    return Interval(*values)
+
+
+def spans_on(domain: Domain) -> Spans:
+    def span(functional: Expr) -> Interval:
+        inner = _inner_span(domain, functional.args[0], functional.value == "AB")
+        width = inner.high - inner.low
+        return Interval(ZERO, width * width / 4) if functional.op == "Var" else inner
+
+    return span
+
+
+def simplify(expr: Expr, spans: Spans) -> tuple[Expr, Interval]:
+    """The same function without the parts that cannot matter, and its range.
+
+    Raises `Undefined` unless the bounds show that it is defined throughout.
+    """
+    if expr.op == "const":
+        return expr, Interval(expr.value)
+    if expr.op in FUNCTIONALS:
+        if expr.args[1:] == (UNIT,):
+            expr = Expr("E" if expr.op == "CVaR" else "best", expr.args[:1], expr.value)
+        span = spans(expr)
+    elif expr.op == "if":
+        test, truth = simplify(expr.args[0], spans)
+        if isinstance(known := truth != 0, bool):
+            return simplify(expr.args[1 if known else 2], spans)
+        (then, above), (otherwise, below) = (simplify(branch, spans) for branch in expr.args[1:])
+        expr, span = Expr("if", (test, then, otherwise)), Interval(above, below)
+    else:
+        expr, span = _operation(expr.op, [simplify(argument, spans) for argument in expr.args])
+        if len(expr.functionals) > 1 and (mean := as_mean(expr)) is not None:
+            span = spans(Expr("E", (mean,), expr.functionals[0].value))
+    return (constant(span.low) if span.low == span.high else expr), span
+
+
+def _operation(op: str, parts: list[tuple[Expr, Interval]]) -> tuple[Expr, Interval]:
+    value, expr = OPERATORS[op].value, Expr(op, tuple(part for part, _ in parts))
+    if op in ("min", "max"):
+        span = Interval(value(*(s.low for _, s in parts)), value(*(s.high for _, s in parts)))
+        for index, (part, own) in enumerate(parts):
+            others = [s for _, s in parts[:index] + parts[index + 1 :]]
+            if all((own <= other if op == "min" else own >= other) is True for other in others):
+                return part, span
+        return expr, span
+    if op == "abs":
+        part, span = parts[0]
+        if span.low < 0 < span.high:
+            return expr, Interval(ZERO, -span.low, span.high)
+        side = ONE if span.low >= 0 else -ONE
+        return combination([(side, part)]), span * side
+    return expr, Interval(value(*(part.value if part.op == "const" else span for part, span in parts)))
+
+
+def core(expr: Expr, spans: Spans) -> tuple[Expr, int]:
+    """The innermost part of which a simplified score is a strictly monotone function, and the direction."""
+    parts, args = varying(expr), expr.args
+    inner, direction = expr, 0
+    if as_mean(expr) is not None:
+        pass
+    elif len(parts) == 1 and expr not in parts:
+        ((inner, scale),) = parts.items()
+        direction = sign(scale)
+    elif expr.op in OPERATORS and OPERATORS[expr.op].increasing:
+        inner, direction = args[0], 1
+    elif expr.op == "/" and args[0].op == "const":
+        inner, direction = args[1], -sign(args[0].value)
+    elif expr.op == "**" and args[0].op == "const" and args[0].value > 0:
+        inner, direction = args[1], sign(args[0].value - 1)
+    elif expr.op == "**" and isinstance(exponent := args[1].value, Fraction):
+        base = simplify(args[0], spans)[1]
+        rising = 1 if base.low >= 0 or exponent % 2 == 1 else -1 if base.high <= 0 else 0
+        inner, direction = args[0], rising * sign(exponent)
+    if not direction:
+        return expr, 1
+    innermost, further = core(inner, spans)
+    return innermost, direction * further
+
+
+def at(expr: Expr, part: Expr, value: Number) -> Number:
+    """The score where its core has this value."""
+
+    def cancelled(functional: Expr) -> Number:
+        return ZERO  # what is left has a coefficient of 0
+
+    return evaluate(expr.replace(part, constant(value)), cancelled)
+
+
+def is_continuous(expr: Expr) -> bool:
+    if expr.op in FUNCTIONALS:
+        return FUNCTIONALS[expr.op].continuous
+    return expr.op == "const" or (
+        expr.op in OPERATORS and OPERATORS[expr.op].continuous and all(map(is_continuous, expr.args))
+    )
+
+
+def mirror(expr: Expr) -> Expr:
+    """A part of a relation with A and B exchanged."""
+    other = {"A": "B", "B": "A"}
+    value = expr.value
+    if expr.op == "var" and "." in value:
+        value = other[value[0]] + value[1:]
+    elif expr.op in FUNCTIONALS:
+        value = other.get(value, value)
+    return Expr(expr.op, tuple(map(mirror, expr.args)), value)

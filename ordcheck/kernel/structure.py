@@ -1,0 +1,232 @@
+"""What the form of a preference shows on a domain."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+from ordcheck.kernel.judge import Judge
+from ordcheck.kernel.recursion import Key, Order
+from ordcheck.kernel.shapes import (
+    as_mean,
+    at,
+    core,
+    is_continuous,
+    mirror,
+    paired_span,
+    simplify,
+    spans_on,
+    varying,
+)
+from ordcheck.model.arithmetic import ONE, ZERO, Number
+from ordcheck.model.domain import Domain
+from ordcheck.model.errors import Undefined
+from ordcheck.model.expressions import COMPARISONS, UNIT, Expr, combination, constant, linear_parts
+from ordcheck.model.payoffs import Payoff
+from ordcheck.model.preferences import Preference
+from ordcheck.model.statistics import Vector
+
+_FALSE = constant(ZERO)
+
+
+class Normal(NamedTuple):
+    """An order in normal form, and the way back from the values of its keys to the scores."""
+
+    order: Order
+    scores: Callable[[Vector], list[Number]]
+
+    @property
+    def linear(self) -> bool:
+        return self.order.guard is None and all(key.kind == "E" for key in self.order.keys)
+
+
+def structure(judge: Judge, domain: Domain) -> "Structure":
+    return judge.shared((Structure, domain), lambda: Structure(judge.model.preference, domain))
+
+
+def _difference(comparison: Expr) -> Expr:
+    return Expr("-", comparison.args[::-1])
+
+
+class Structure:
+    def __init__(self, preference: Preference, domain: Domain) -> None:
+        self.preference, self.domain, self.spans = preference, domain, cache(spans_on(domain))
+
+    @cached_property
+    def defined(self) -> bool:
+        """Whether bounds show that no operator meets an argument where it is undefined."""
+        try:
+            return all(not key.partial or simplify(key, self.spans) for key in self.preference.keys)
+        except Undefined:
+            return False
+
+    @cached_property
+    def antisymmetric(self) -> bool:
+        """Whether it is a relation 0 <= d(A, B) with d(A, B) = -d(B, A)."""
+        condition = self.preference.keys[0]
+        if self.preference.form != "relation" or condition.op != "<=":
+            return False
+        parts = linear_parts(_difference(condition))
+        return all(parts.get(mirror(part), ZERO) == -c for part, c in parts.items())
+
+    @cached_property
+    def complete(self) -> bool:
+        """Whether it is a relation 0 <= d(A, B) with d(A, B) + d(B, A) >= 0, so that one of the two holds."""
+        condition = self.preference.keys[0]
+        if self.preference.form != "relation" or condition.op != "<=":
+            return False
+        parts = linear_parts(Expr("+", (_difference(condition), mirror(_difference(condition)))))
+        both = combination((c, part) for part, c in parts.items())
+        if not both.functionals:
+            return bool(parts.get(UNIT, ZERO) >= 0)
+        mean = as_mean(both)
+        return (
+            mean is not None and both.functionals[0].value == "AB" and paired_span(self.domain, mean).low >= 0
+        )
+
+    @cached_property
+    def scores(self) -> tuple[Expr, ...] | None:
+        """What is compared, with higher better. A relation has a score only as f(A) <= f(B)."""
+        form, keys = self.preference.form, self.preference.keys
+        if form != "relation":
+            return (combination([(-ONE, keys[0])]),) if form == "minimize" else keys
+        if not self.antisymmetric:
+            return None
+        parts = [
+            (c, part, {f.value for f in part.functionals})
+            for part, c in varying(_difference(keys[0])).items()
+        ]
+        if any(sides not in ({"A"}, {"B"}) for _, _, sides in parts):
+            return None
+        return (combination((c, part) for c, part, sides in parts if sides == {"B"}),)
+
+    @property
+    def ranked(self) -> bool:
+        """Whether lotteries are ranked by one score, or by several in turn."""
+        return self.scores is not None and (self.preference.form != "pareto" or len(self.scores) == 1)
+
+    def simplified(self, expr: Expr) -> Expr | None:
+        with suppress(Undefined):
+            # A plain mean needs no bounds, which would cost a pass over the graph.
+            return expr if as_mean(expr) is not None else simplify(expr, self.spans)[0]
+        return None
+
+    @cached_property
+    def normals(self) -> list[Normal] | None:
+        """The normal form of each score, if each has one."""
+        found = [self._normal(self.simplified(score)) for score in self.scores or ()]
+        return [normal for normal in found if normal] if found and all(found) else None
+
+    @cached_property
+    def normal(self) -> Normal | None:
+        """The normal form of the whole order. In a lexicographic one, only the last key may be no mean."""
+        parts = self.normals
+        if parts is None or not self.ranked:
+            return None
+        if len(parts) == 1:
+            return parts[0]
+        if not all(part.linear for part in parts[:-1]) or parts[-1].order.guard:
+            return None
+        order = Order(tuple(part.order.keys[0] for part in parts))
+        return Normal(order, lambda values: [p.scores((v,))[0] for p, v in zip(parts, values, strict=True)])
+
+    def _normal(self, score: Expr | None) -> Normal | None:
+        if score is None:
+            return None
+        part, direction = core(score, self.spans)
+        if part.op == "if":
+            return self._guarded(*(score.replace(part, branch) for branch in part.args[1:]), part.args[0])
+        kind: Any = "E"
+        if part.op in ("worst", "best"):
+            kind, of = ("worst" if (part.op == "worst") == (direction > 0) else "best"), part.args[0]
+        elif (mean := as_mean(part)) is None:
+            return None
+        else:
+            of = mean
+        key = Key(kind, combination([(direction * ONE, of)]))
+        return Normal(Order((key,)), lambda values: [at(score, part, direction * values[0])])
+
+    def _guarded(self, then: Expr, otherwise: Expr, test: Expr) -> Normal | None:
+        """Example 12: a mean at its bound is a face, on which all is better than off it.
+
+        Off the face the score is constant, or falls strictly with the distance from it.
+        """
+        if test.op == "if" and test.args[1:] == (_FALSE, UNIT):
+            return self._guarded(otherwise, then, test.args[0])
+        test = test if test.op in COMPARISONS else Expr("!=", (_FALSE, test))
+        if (margin := as_mean(_difference(test))) is None:
+            return None
+        span = self.spans(Expr("E", (margin,), ""))
+        side = ONE if span.low == 0 else -ONE if span.high == 0 else ZERO
+        on_face, off_face = COMPARISONS[test.op](ZERO, ZERO), COMPARISONS[test.op](ZERO, side)
+        inside, outside = (
+            self._normal(self.simplified(x)) for x in ((then, otherwise) if on_face else (otherwise, then))
+        )
+        if on_face == off_face or not inside or inside.order.guard or not outside or not outside.linear:
+            return None
+        closeness, (key,), off = combination([(-side, margin)]), inside.order.keys, outside.order.keys[0].of
+        near = linear_parts(closeness)
+        slope = next((c / near[part] for part, c in varying(off).items() if near.get(part)), ZERO)
+        rest = combination([(ONE, off), (-slope, closeness)])
+        if slope < 0 or varying(rest):
+            return None
+
+        def score_off(value: Number) -> Number:
+            return outside.scores((linear_parts(rest).get(UNIT, ZERO) + slope * value,))[0]
+
+        order = Order((Key("E", closeness), key), "graded" if slope else "flat")
+        graph = order.graph(self.domain)
+        face = [node for node in graph.layers[-1] if Payoff(graph, closeness).terminal(node) == 0]
+        if not face:
+            return None
+        least = inside.scores((-Payoff(graph, combination([(-ONE, key.of)])).highest(face)[0],))[0]
+        if least < score_off(ZERO) or (least == score_off(ZERO) and not slope):
+            return None
+        return Normal(
+            order, lambda values: inside.scores(values[1:]) if values[0] == 0 else [score_off(values[0])]
+        )
+
+    @cached_property
+    def utility(self) -> Expr | None:
+        """An expression whose mean alone gives the order: any later key is a function of it."""
+        if self.normal is None or not self.normal.linear:
+            return None
+        first, *later = (key.of for key in self.normal.order.keys)
+        for of in later:
+            low, high = self.domain.lowest(first), self.domain.highest(first)
+            if low[first] == high[first]:
+                first = of
+                continue
+            slope = (high[of] - low[of]) / (high[first] - low[first])
+            least, most = self.domain.bounds(combination([(ONE, of), (-slope, first)]))
+            if least != most:
+                return None
+        return first
+
+    @cached_property
+    def closed(self) -> bool:
+        """Whether A ⪯ B survives limits: it compares continuous quantities with <=."""
+        keys = [self.simplified(key) or key for key in self.preference.keys]
+        if self.preference.form == "relation":
+            return _closed(keys[0])
+        varied = [key for key in keys if key.op != "const"]
+        return all(map(is_continuous, varied)) and (self.preference.form == "pareto" or len(varied) < 2)
+
+    @cached_property
+    def two_valued(self) -> bool:
+        score = self.simplified(self.scores[0]) if self.scores and len(self.scores) == 1 else None
+        if score is None:
+            return False
+        part = core(score, self.spans)[0]
+        if part.op in ("worst", "best", "quantile"):
+            return len(self.domain.values(part.args[:1])) <= 2
+        return part.op in COMPARISONS or (part.op == "if" and all(arg.op == "const" for arg in part.args[1:]))
+
+
+def _closed(condition: Expr) -> bool:
+    if condition.op == "if":  # `and` and `or`
+        test, then, otherwise = condition.args
+        return (otherwise == _FALSE or then == UNIT) and all(map(_closed, (test, then, otherwise)))
+    return condition.op == "const" or (
+        condition.op in ("<=", "==") and all(map(is_continuous, condition.args))
+    )
