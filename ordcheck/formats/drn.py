@@ -56,8 +56,8 @@ def _order_actions(states: Collection[State]) -> tuple[str, ...]:
     rank = {action: index for index, action in enumerate(dict.fromkeys(a for menu in menus for a in menu))}
     ordered = {menu: order for menu in menus if (order := tuple(sorted(menu, key=rank.__getitem__))) != menu}
     for state in states if ordered else ():
-        if order := ordered.get(tuple(state.moves)):
-            state.moves = {action: state.moves[action] for action in order}
+        if wanted := ordered.get(tuple(state.moves)):
+            state.moves = {action: state.moves[action] for action in wanted}
     return tuple(rank)
 
 

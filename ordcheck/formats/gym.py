@@ -64,7 +64,7 @@ class _Floats:
             if (chance := self.number(raw)) < 0:
                 raise ModelError(f"the probability {raw} of '{key}' is negative", "Give one from 0 to 1.")
             row[key] = row.get(key, ZERO) + chance
-        if 0 < abs((total := sum(row.values())) - 1) <= 2 * _ROUNDING:
+        if 0 < abs((total := sum(row.values(), ZERO)) - 1) <= 2 * _ROUNDING:
             row, self.rescaled = {key: chance / total for key, chance in row.items()}, self.rescaled + 1
         return self.numbers.distribution(row, place)
 

@@ -34,7 +34,7 @@ def hidden_sum(
     def pay(state: int, action: str, observation: str) -> Fraction:
         environment.advance(state, action, observation)  # refuses a step that cannot occur
         belief = environment.beliefs[state]
-        total = dot(belief.values(), [weighted(hidden, action).get(observation, ZERO) for hidden in belief])
+        total: Fraction = dot(belief.values(), [weighted(s, action).get(observation, ZERO) for s in belief])
         return total and total / environment.moves(state)[action][observation]
 
     return Variable(environment, lambda _: ZERO, pay, discount, mean_only=True)

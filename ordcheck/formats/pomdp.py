@@ -1,7 +1,7 @@
 """Cassandra's .pomdp format. A later entry overwrites an earlier one, and * stands for every index."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
@@ -268,7 +268,7 @@ def read(path: Path, numbers: Numbers) -> Process:
 
     @cache
     def outcomes(action: str, state: str) -> Outcomes:
-        result = {}
+        result: dict[tuple[str, Hashable], Fraction] = {}
         for after, chance in transitions[action, state].items():
             limits.tick()
             result.update({(seen, after): chance * p for seen, p in sightings[action, after].items()})

@@ -7,6 +7,7 @@ from math import gcd, lcm
 import numpy as np
 
 from ordcheck.model import limits
+from ordcheck.model.arithmetic import Number
 from ordcheck.planning.tuned.network import Array, Batch, Column, Network, Objective, Rows
 from ordcheck.planning.tuned.pruning import Shortlist
 
@@ -94,7 +95,7 @@ class _Values:
         common = lcm(*(bottom for _, bottom in column.values))
         return _objects(top * (common // bottom) for top, bottom in column.values), common
 
-    def _units(self, t: int) -> list[object]:
+    def _units(self, t: int) -> list[Number]:
         """What a top of each gain adds to a top of the values. The bottom is widened to fit."""
         scales = self._objective.scales(t)
         if not self._whole:

@@ -64,8 +64,9 @@ class Runs:
 
     def count_from(self, firsts: Array) -> Array:
         """Each run filled with its entry of `firsts`, that plus 1, and so on."""
-        offsets = self.spread(firsts - self.starts)
-        return offsets + np.arange(len(offsets))
+        counts = self.spread(firsts - self.starts)
+        counts += np.arange(len(counts))
+        return counts
 
 
 class Batch:
