@@ -103,7 +103,7 @@ def _sum(payments: Payments) -> Variable:
         paid = payments[state]
         return paid[action] if action in paid else paid["*"]
 
-    return Variable(LAST_OBSERVATION, lambda _: ZERO, pay)
+    return Variable(LAST_OBSERVATION, lambda _: ZERO, pay, by_action=True)
 
 
 class _Visited(Monitor):

@@ -41,6 +41,7 @@ class Drn:
         self.labels: dict[str, set[str]] = {}
         self._numbers, self._line = numbers, 0
         self._vectors: dict[str | None, Rewards] = {None: ()}
+        self._actions: dict[str, tuple[str, Rewards]] = {}
         self._rows: dict[tuple[str, ...], list[Fraction]] = {}
         self._placeholders: dict[str, Fraction] = {}
         try:
@@ -120,7 +121,7 @@ class Drn:
         for index, line in enumerate(lines[start:], start + 1):
             target, colon, word = line.partition(":")
             # Most lines are transitions, so those that are well formed take the short way.
-            if (known := names.get(target.strip())) and colon and action and "//" not in word:
+            if colon and action and (known := names.get(target.strip())) and "//" not in word:
                 targets.append(known)
                 words.append(word)
                 continue
@@ -176,23 +177,23 @@ class Drn:
         return state
 
     def _action(self, line: str, state: State | None) -> str:
-        if not (match := _ACTION.fullmatch(line)):
-            if "[[" in line:
-                raise ModelError(*_INTERVALS)
-            raise ModelError(f"cannot read '{excerpt(line)}'", "Write it as in 'action go [1]'.")
+        if line not in self._actions:
+            if not (match := _ACTION.fullmatch(line)):
+                if "[[" in line:
+                    raise ModelError(*_INTERVALS)
+                raise ModelError(f"cannot read '{excerpt(line)}'", "Write it as in 'action go [1]'.")
+            self._actions[line] = name(match[1]), self._rewards(match[2])
         if state is None:
             raise ModelError("an action comes before any state", "Put a 'state' line above it.")
         if state.moves and self.kind == "DTMC":
             raise ModelError("a state of a DTMC has a second action", "Make the @type MDP.")
-        written, rewards = match.groups()
+        written, rewards = self._actions[line]
         action = first = str(len(state.moves)) if written == "__NOLABEL__" else written
-        if not first.isalnum():
-            name(first)
         copies = 1
         while action in state.moves:
             limits.tick()
             action = f"{first}#{(copies := copies + 1)}"
-        state.action_rewards[action] = self._rewards(rewards)
+        state.action_rewards[action] = rewards
         return action
 
     def _transition(self, line: str, action: str | None) -> tuple[str, str]:

@@ -58,7 +58,7 @@ class Graph:
             self.moves.append({})
         return node
 
-    def _expand(self, node: int) -> int:
+    def _expand(self, node: int) -> None:
         moves = self.environment.moves(self.state(node, self.environment.monitor))
         if not moves:
             raise HistoryError("no action is available", "Give it one, such as staying put.", "transitions")
@@ -72,25 +72,24 @@ class Graph:
             else:
                 edges = [(o, p, known[o] if o in known else self._node(o, ())) for o, p in row.items()]
             self.moves[node][a] = tuple(edges)
-        return sum(map(len, moves.values()))
 
     def _explore(self) -> None:
         following: dict[int, tuple[int, ...]] = {}
         distinct = {self.layers[0]: self.layers[0]}
+        successors: dict[int, list[int]] = {}
         edges = entries = 0
         for t in range(self.horizon):
             layer = self.layers[t]
             if id(layer) not in following:
                 for node in layer:
-                    if not self.moves[node]:
+                    if node not in successors:
                         limits.tick()
-                        edges += self.read(t, node, self._expand)
-                        if edges > limits.EDGES:
+                        self.read(t, node, self._expand)
+                        successors[node] = [edge[2] for row in self.moves[node].values() for edge in row]
+                        if (edges := edges + len(successors[node])) > limits.EDGES:
                             raise TooLarge(f"the merged graph has more than {limits.EDGES:,} transitions")
                 limits.tick()
-                reached = tuple(
-                    sorted({e[2] for node in layer for row in self.moves[node].values() for e in row})
-                )
+                reached = tuple(sorted(set().union(*map(successors.__getitem__, layer))))
                 following[id(layer)] = distinct.setdefault(reached, reached)
                 if (entries := entries + len(reached)) > limits.LAYER_ENTRIES:
                     raise TooLarge(f"the merged graph has more than {limits.LAYER_ENTRIES:,} nodes over time")

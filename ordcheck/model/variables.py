@@ -19,6 +19,7 @@ class Variable:
     discount: Fraction = ONE
     weights: tuple[Fraction, ...] | None = None  # for t = 0..T, in place of the discount
     mean_only: bool = False  # it is the expectation of something hidden, so only its mean is right
+    by_action: bool = False  # a promise that `pay` ignores the next observation
 
     @property
     def unweighted(self) -> bool:

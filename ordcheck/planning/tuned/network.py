@@ -127,15 +127,15 @@ class Network:
         if name not in self._gains:
             graph, variable = self.graph, self.graph.variables[name]
             pay = variable.pay or (lambda *_: 0)
-            states = graph.states(variable.monitor)
-            self._gains[name] = Column(
-                [
-                    pay(state, action, edge[0])
-                    for state, moves in _ticking(list(zip(states, graph.moves, strict=True)))
-                    for action, row in moves.items()
-                    for edge in row
-                ]
-            )
+            nodes = zip(graph.states(variable.monitor), _ticking(graph.moves), strict=True)
+            if variable.by_action:
+                gains = Column([pay(state, action, "") for state, moves in nodes for action in moves])
+                gains.codes = self.by_row.spread(gains.codes)
+            else:
+                gains = Column(
+                    [pay(s, a, e[0]) for s, moves in nodes for a, row in moves.items() for e in row]
+                )
+            self._gains[name] = gains
         return self._gains[name]
 
     def originals(self) -> Array:
@@ -143,7 +143,7 @@ class Network:
         columns = [self.targets, self.chances.codes, *(gains.codes for gains in self._gains.values())]
         originals = np.arange(len(self.owners))
         # Equal rows have equal marks, so few rows need a closer look.
-        _, marks = _distinct(self.by_row.reduce(np.add, self.targets) * len(self.graph) + self.owners)
+        _, marks = _distinct(self.owners << 32 | self.by_row.reduce(np.bitwise_xor, self.targets))
         suspects = (np.bincount(marks)[marks] > 1).nonzero()[0]
         batch = Batch(self, suspects)
         edges = list(zip(*(column[batch.edges].tolist() for column in columns), strict=True))
@@ -188,8 +188,10 @@ def _integers(items: Iterable[int]) -> Array:
 
 def _distinct(items: Array) -> tuple[Array, Array]:
     """Where each distinct item occurs, and the number of each item among them."""
-    values, codes = np.unique(items, return_inverse=True)
-    examples = np.empty(len(values), np.intp)
+    # np.unique would sort the places too, which takes several times as long.
+    rising = np.sort(items)
+    values = rising[np.diff(rising, prepend=-1) != 0]
+    codes, examples = values.searchsorted(items), np.empty(len(values), np.intp)
     examples[codes] = np.arange(len(items))
     return examples, codes
 
