@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from ordcheck.duels.contest import Contest as Contest
+    from ordcheck.duels.contest import duel as duel
     from ordcheck.formats.stepping import Simulator as Simulator
     from ordcheck.learning.run import learn as learn
     from ordcheck.loading import build as build
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 # The public API: name → module. Each loads on first use, so that the command line starts at once.
 _HOMES = {
+    "Contest": "duels.contest",
     "Model": "model.model",
     "ModelError": "model.errors",
     "Result": "results",
@@ -28,6 +31,7 @@ _HOMES = {
     "build": "loading",
     "learn": "learning.run",
     "from_gymnasium": "loading",
+    "duel": "duels.contest",
     "load": "loading",
 }
 __all__ = list(_HOMES)

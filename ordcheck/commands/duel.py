@@ -1,0 +1,27 @@
+from typing import Any
+
+import click
+
+from ordcheck.commands.common import model_options, open_model, print_json, progress
+
+
+@click.command("duel")
+@click.argument("path", metavar="MODEL")
+@click.option("--at", metavar="HISTORY", help="Hold the contest from this history, not from the start.")
+@model_options
+def command(path: str, at: str | None, as_json: bool, timeout: float, **options: Any) -> int:
+    """Compare policies in pairs: margins, cycles, winners and a maximal lottery."""
+    from ordcheck import exits
+    from ordcheck.duels.contest import duel
+
+    with progress(path) as step:
+        model = open_model(path, timeout, **options)
+        step("comparing policies")
+        contest = duel(model, at, timeout=timeout)
+    if as_json:
+        print_json(contest.to_json())
+    else:
+        from ordcheck.report.contest import print_contest
+
+        print_contest(contest)
+    return exits.UNDECIDED if contest.maximal_lottery is None else exits.OK

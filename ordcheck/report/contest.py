@@ -1,0 +1,102 @@
+"""A contest, for the terminal."""
+
+import io
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from ordcheck.model.numbers import decimal, exact
+from ordcheck.report.text import printable
+
+if TYPE_CHECKING:
+    from ordcheck.duels.contest import Contest
+
+_ROWS = 12  # the most policies in the table
+_FRACTION = 16  # a longer fraction is shown as a decimal
+
+
+def _number(number: Any) -> str:
+    if isinstance(number, Fraction) and len(exact(number)) <= _FRACTION:
+        return exact(number)
+    return f"≈{decimal(number.lower if isinstance(number, tuple) else number, 4)}"
+
+
+def _some(items: Sequence[str]) -> str:
+    more = f" and {len(items) - _ROWS} more" if len(items) > _ROWS else ""
+    return ", ".join(items[:_ROWS]) + more or "none"
+
+
+def _line(label: str, text: str) -> Text:
+    return Text.assemble((f"{printable(label)}: ", "bold"), printable(text))
+
+
+def _margins(contest: "Contest", names: Sequence[str], width: int) -> Iterator[Table]:
+    """The table, in as many blocks of columns as the width calls for, so that no number is cut."""
+    heads = {name: printable(name) for name in names}
+    fixed = [["policy", *heads.values()], ["value", *(_number(contest.values[name]) for name in names)]]
+    blocks, used = [list(fixed)], 0
+    room = width - sum(max(map(len, column)) + 2 for column in fixed)
+    for rival in names:
+        column = [
+            heads[rival],
+            *("·" if name == rival else _number(contest.margin(name, rival)) for name in names),
+        ]
+        needed = max(map(len, column)) + 2
+        if used and used + needed > room:
+            blocks.append(list(fixed))
+            used = 0
+        blocks[-1].append(column)
+        used += needed
+    for block in blocks:
+        table = Table(box=None, pad_edge=False)
+        for index, column in enumerate(block):
+            table.add_column(Text(column[0]), justify="right" if index else "left", overflow="fold")
+        for row in range(1, len(names) + 1):
+            table.add_row(*(Text(column[row]) for column in block))
+        yield table
+
+
+def _parts(contest: "Contest", width: int) -> Iterator[RenderableType]:
+    names, top = list(contest.values), set(contest.top_cycle)
+    who = "deterministic policies of different reward distributions" if contest.policies else "policies"
+    if len(names) == 1:
+        who = "policy"
+    yield _line(contest.model.name or "Contest", f"{len(names)} {who}, from {contest.history or 'the start'}")
+    yield Text("A margin is the chance that the row beats the column, less 1/2.\n")
+    if len(names) > _ROWS:
+        names = sorted(names, key=lambda name: (name not in top, -contest.values[name]))[:_ROWS]
+    for table in _margins(contest, names, width):
+        yield table
+        yield Text()
+    if len(names) < len(contest.values):
+        yield Text(f"These are {_ROWS} of them, the top cycle first and then by value; --json gives all.\n")
+    for name in names if contest.policies else ():
+        yield _line(name, ", ".join(f"{key} → {action}" for key, action in contest.policies[name].items()))
+    cycle = contest.cycles[0] if contest.cycles else ()
+    yield _line("Shortest cycle", " beats ".join([*cycle, *cycle[:1]]) or "none")
+    yield _line("Condorcet winners", _some(contest.condorcet_winners))
+    yield _line("Top cycle", _some(contest.top_cycle))
+    if contest.maximal_lottery is not None:
+        played = [f"{name} {_number(p)}" for name, p in contest.maximal_lottery.items() if p]
+        remark = {True: "the only one", False: "there are others", None: "there may be others"}
+        yield _line("Maximal lottery", f"{_some(played)} ({remark[contest.lottery_is_unique]})")
+    if contest.model.feedback and contest.model.feedback.link in ("btl", "thurstone"):
+        yield _line("Note", "every sign is proved; --json gives rational bounds for each margin")
+    for note in contest.notes:
+        yield _line("Note", note)
+
+
+def print_contest(contest: "Contest", console: Console | None = None) -> None:
+    console = console or Console()
+    for part in _parts(contest, console.width):
+        console.print(part, soft_wrap=isinstance(part, Text))
+
+
+def as_text(contest: "Contest") -> str:
+    text = io.StringIO()
+    print_contest(contest, Console(file=text, width=110, color_system=None, force_jupyter=False))
+    return text.getvalue().rstrip()
