@@ -83,7 +83,12 @@ class Contest:
         self.finished = pair is None
         if pair is not None:
             self._pair = pair
-            if len(pair) != 2 or pair[0] not in self._arms or pair[1] not in self._arms:
+            if (
+                not isinstance(pair, tuple | list)
+                or len(pair) != 2
+                or pair[0] not in self._arms
+                or pair[1] not in self._arms
+            ):
                 raise self._no_arm("query", pair)
 
     def _no_arm(self, method: str, answer: object) -> ModelError:

@@ -66,7 +66,9 @@ class BeatTheMean:
             return  # the radius shrinks only when every arm has had its turn
         scores = list(map(self._score, self._left))
         spread, width = max(scores) - min(scores), 2 * _radius(plays[arm], self._delta)
-        if spread >= width:
+        # The second test is not in the original. Definition 2 says nothing of actions of equal value, and
+        # with those the best arm need not score highest; but it does score above 1/2.
+        if spread >= width and min(scores) <= (1 - width) / 2:
             dropped = self._left.pop(scores.index(min(scores)))
             for other in self._left:
                 plays[other] -= self._records[other][dropped][0]

@@ -1,6 +1,6 @@
 """Runs a learner on a model, and grades what it learned exactly."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -158,7 +158,7 @@ def learn(
     learner.progress = progress
     plan.run(learner)
 
-    doubt = _doubt(results, learner, proved and proved * accuracy, own)
+    doubt = "; ".join(_doubts(results, learner, proved and proved * accuracy, own))
     promise = (
         f"a run ends like this one with a gap above {show(accuracy)} with a chance of at most {show(risk)}"
     )
@@ -214,24 +214,21 @@ def optimal_value(model: Model, feedback: Feedback) -> Fraction:
     return Fraction(by_keys(order.graph(model.attainable), order).start[0])
 
 
-def _doubt(results: Mapping[str, Result], learner: Learner, allowed: Fraction | None, own: bool) -> str:
+def _doubts(
+    results: Mapping[str, Result], learner: Learner, allowed: Fraction | None, own: bool
+) -> Iterator[str]:
     """What stands between this run and the paper's bound, by the performance difference lemma."""
-    for verdict, words in ((Verdict.FAILS, "fails"), (Verdict.UNKNOWN, "is undecided")):
-        for name, result in results.items():
-            if result.verdict == verdict and not (own and name != VALUE_GAP):
-                return f"{name} {words}"
+    for name, result in results.items():
+        if result.verdict != Verdict.HOLDS:
+            yield f"{name} {'fails' if result.decided else 'is undecided'}"
     if own:
-        return "ordcheck cannot vouch for a bandit of your own"
+        yield "ordcheck cannot vouch for a bandit of your own"
     if missing := len(learner.targets) - len(learner.settled):
-        return (
-            f"the budget ran out before the bandit finished at {missing:,} of {len(learner.targets):,} states; "
-            "raise --budget"
-        )
+        yield f"the --budget ran out before the bandit finished at {missing:,} of {len(learner.targets):,} states"
     loss = sum(max(learner.settled.get(state, 0.0) for state in layer) for layer in learner.world.layers)
     # The slack undoes the rounding of the tolerance into T parts.
     if allowed is not None and loss * (1 - 1e-9) > allowed:
-        return "the accuracies of the bandits add up to more than C₀·ε, for the C₀ that is proved"
-    return ""
+        yield "the accuracies of the bandits add up to more than C₀·ε, for the C₀ that is proved"
 
 
 def _notes(model: Model, feedback: Feedback, guessed: bool) -> list[str]:
