@@ -220,7 +220,8 @@ class Drn:
             vector = tuple(map(self._value, (text or "").split(",")))
             if len(self._vectors) == 1 and len(vector) == len(self.reward_models) + 1:
                 # Storm writes a space after each name, so a model with no name shows only as one more space.
-                self.reward_models = self._reward_line.removesuffix(" ").split(" ")
+                if "" in (words := self._reward_line.removesuffix(" ").split(" ")):
+                    self.reward_models.insert(words.index(""), "")
             if len(vector) != len(self.reward_models):
                 raise ModelError(
                     f"[{excerpt(text)}] has {len(vector)} rewards, and @reward_models lists {len(self.reward_models)}",
