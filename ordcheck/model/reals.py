@@ -89,6 +89,9 @@ class Real(Symbolic):
             if precision > _PRECISIONS[-1]:
                 raise Undecided("an irrational number could not be enclosed")
             return self.bounds(precision * 4)
+        if ball.rel_accuracy_bits() < 32 and precision <= _PRECISIONS[-1]:
+            # Terms that nearly cancel would leave the sign and the leading digits wrong.
+            return self.bounds(precision * 4)
         middle, radius = (
             int(m) * Fraction(2) ** int(e) for m, e in (ball.mid().man_exp(), ball.rad().man_exp())
         )
