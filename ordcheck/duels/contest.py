@@ -124,7 +124,8 @@ def duel(
                 'Add, for example, "feedback": {"reward": VARIABLE, "link": "noiseless"}.',
             )
         history = None if at is None else model.history(at, decision=True)
-        starts = {history: ONE} if history else {(o,): p for o, p in model.environment.initial.items()}
+        initial: dict[History, Fraction] = {(o,): p for o, p in model.environment.initial.items()}
+        starts = {history: ONE} if history else initial
         contestants = Contestants(model, model.feedback)
         laws, tables = _entrants(contestants, starts)
         places = {entry: i for i, entry in enumerate(dict.fromkeys(laws.values()))}

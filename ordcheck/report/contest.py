@@ -22,7 +22,7 @@ _FRACTION = 16  # a longer fraction is shown as a decimal
 def _number(number: Any) -> str:
     if isinstance(number, Fraction) and len(exact(number)) <= _FRACTION:
         return exact(number)
-    return f"≈{decimal(number.lower if isinstance(number, tuple) else number, 4)}"
+    return f"≈{decimal(number[0] if isinstance(number, tuple) else number, 4)}"
 
 
 def _some(items: Sequence[str]) -> str:
