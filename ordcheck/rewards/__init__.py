@@ -1,0 +1,1 @@
+"""Rewards that express a preference, and features that carry it."""
