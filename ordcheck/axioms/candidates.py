@@ -19,7 +19,7 @@ _POINTS = 8
 HALF = Fraction(1, 2)
 
 
-def _walk(graph: Graph, chance: random.Random) -> History:
+def random_walk(graph: Graph, chance: random.Random) -> History:
     observation, _, node = chance.choice(graph.start)
     names = [observation]
     for _ in range(graph.horizon):
@@ -58,7 +58,7 @@ def sample_points(domain: Domain, names: Sequence[str]) -> list[Point]:
     extremes = [payoff.highest(ends)[1] for ends in groups for payoff in payoffs]
     extremes += [graph.history(graph.horizon, ends[0]) for ends in groups if not payoffs]
     chance = random.Random(0)
-    walks = [_walk(graph, chance) for _ in range(_WALKS if summed else 0)]
+    walks = [random_walk(graph, chance) for _ in range(_WALKS if summed else 0)]
 
     def distinct(trajectories: list[History]) -> list[Point]:
         points = {
