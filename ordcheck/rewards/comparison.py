@@ -18,7 +18,7 @@ from ordcheck.model.arithmetic import ONE, ZERO, Truth
 from ordcheck.model.domain import Domain
 from ordcheck.model.errors import ModelError, Undecided, excerpt, located
 from ordcheck.model.expressions import Expr, combination, variable
-from ordcheck.model.lotteries import Lottery, Mixture
+from ordcheck.model.lotteries import History, Lottery, Mixture
 from ordcheck.model.model import Model
 from ordcheck.model.numbers import jsonable, simplest
 from ordcheck.model.preferences import Form, Preference
@@ -52,6 +52,7 @@ def _require_same_trajectories(model: Model, other: Model) -> None:
         raise ModelError(f"the horizons differ: {model.horizon} and {other.horizon}", mend)
     graphs = model.scope.graph(), other.scope.graph()
     seen: set[tuple[int, int]] = set()
+    waiting: list[tuple[History, list[dict[History, int]]]]
     waiting = [((), [{(o,): node for o, _, node in graph.start} for graph in graphs])]
     for history, (mine, yours) in waiting:
         limits.tick()
@@ -61,7 +62,7 @@ def _require_same_trajectories(model: Model, other: Model) -> None:
         for step in mine if len(history) + 1 < 2 * model.horizon else ():
             if (pair := (mine[step], yours[step])) not in seen:
                 seen.add(pair)
-                onward = [
+                onward: list[dict[History, int]] = [
                     {(a, o): target for a, row in graph.moves[node].items() for o, _, target in row}
                     for graph, node in zip(graphs, pair, strict=True)
                 ]

@@ -1,10 +1,10 @@
 """Sparse exact elimination."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 
 from ordcheck.model import limits
-from ordcheck.model.arithmetic import ZERO, Number, dot
+from ordcheck.model.arithmetic import ONE, ZERO, Number, dot
 
 Row = dict[int, Fraction]  # column → an entry that is not 0
 
@@ -47,3 +47,14 @@ class Echelon:
             else:
                 vector[column] = free(column)
         return vector
+
+
+def circuits(rows: Iterable[Row]) -> Iterator[Row]:
+    """For each row that depends on earlier ones, index → coefficient of a sum that is 0. No column is negative."""
+    echelon = Echelon()
+    for index, row in enumerate(rows):
+        tagged = echelon.reduce({**row, -1 - index: ONE})
+        if max(tagged) >= 0:
+            echelon.add(tagged)
+        else:
+            yield {-1 - column: entry for column, entry in tagged.items()}

@@ -67,7 +67,11 @@ def recover(order: Preference, domain: Domain) -> Expr:
     terms = Statistics(order.functionals, domain, rational=True).terms
     points = _basis(domain, terms)
     sure = {point: Mixture.sure(point) for point in points}
-    ranked = sorted(points, key=cmp_to_key(lambda p, q: -1 if order.leq(sure[p], sure[q]) else 1))
+
+    def versus(first: Point, second: Point) -> int:
+        return -1 if order.leq(sure[first], sure[second]) else 1
+
+    ranked = sorted(points, key=cmp_to_key(versus))
     low, high = ranked[0], ranked[-1]
     if order.indifferent(sure[low], sure[high]):
         return constant(ZERO)
