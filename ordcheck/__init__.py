@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from ordcheck.certificates import Audit as Audit
+    from ordcheck.certificates import check as check
     from ordcheck.duels.contest import Contest as Contest
     from ordcheck.duels.contest import duel as duel
     from ordcheck.formats.stepping import Simulator as Simulator
@@ -18,9 +20,19 @@ if TYPE_CHECKING:
     from ordcheck.model.model import Model as Model
     from ordcheck.results import Result as Result
     from ordcheck.results import Verdict as Verdict
+    from ordcheck.solving import Solution as Solution
+    from ordcheck.solving import solve as solve
+    from ordcheck.verification import Report as Report
+    from ordcheck.verification import verify as verify
 
 # The public API: name → module. Each loads on first use, so that the command line starts at once.
 _HOMES = {
+    "Audit": "certificates",
+    "Report": "verification",
+    "Solution": "solving",
+    "check": "certificates",
+    "solve": "solving",
+    "verify": "verification",
     "Contest": "duels.contest",
     "Model": "model.model",
     "ModelError": "model.errors",

@@ -34,6 +34,7 @@ class Inquiry:
         self.progress = progress or (lambda _: None)
         self.results: dict[str, Result] = {}
         self.entries: dict[str, dict[str, Any]] = {}  # the certificate so far
+        self.unreplayed: set[str] = set()  # entries that the kernel had no time for
         self.judge = Judge(model, self.entries)
         self.domain: Domain = model.scope  # what the running check ranges over
         self._known = checks.known(model)
@@ -105,6 +106,7 @@ class Inquiry:
                 finding = self.judge.finding(result.name)
         except Undecided as error:
             self.judge.take_on_trust(result.name)
+            self.unreplayed.add(result.name)
             reason = f"{result.reason} (rests on the solver, as the kernel's replay stopped: {error})"
             return replace(result, evidence="solver", reason=reason)
         return replace(result, evidence="checked" if finding.checked else "solver", rests_on=finding.premises)

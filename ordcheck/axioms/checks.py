@@ -41,7 +41,7 @@ def _no_weight(order: Preference, query: "Query", *lotteries: Any) -> Truth:
     def misses() -> Truth:
         alpha = query.real("alpha")
         query.require(every((alpha >= 0, alpha <= 1)))
-        return negate(interpolates(order, *lotteries, alpha))
+        return negate(partial(interpolates, order, *lotteries)(alpha))
 
     return every((chain(order, *lotteries), query.for_all(misses)))
 

@@ -34,7 +34,7 @@ def failure(
     data: dict[str, Any] = {name: lottery.as_table() for name, lottery in lotteries.items()}
     narrator = Narrator(model)
     lines = ["Let " + ", ".join(f"{name} = {narrator.lottery(x)}" for name, x in lotteries.items()) + "."]
-    pairs = [(x, y) for x, y in _COMPARED.get(axiom, ["AB"])]
+    pairs = [(pair[0], pair[1]) for pair in _COMPARED.get(axiom, ["AB"])]
     if isinstance(alpha := found[-1], Fraction):
         data["alpha"] = alpha
         mixed = {

@@ -27,7 +27,7 @@ def _times(p: Polynomial, q: Polynomial) -> Polynomial:
 
 
 class Stretch:
-    """The weights strictly between two cuts."""
+    """The weights strictly between two cuts or, if these are equal, that one weight."""
 
     def __init__(self, low: Fraction, high: Fraction) -> None:
         self.low, self.high = low, high
@@ -36,6 +36,8 @@ class Stretch:
         self._untried: list[dict[Polynomial, int]] = []
 
     def refutes(self, statement: Statement) -> bool:
+        if self.low == self.high:
+            return not statement(self.low)
         self._untried = [{}]
         while self._untried:
             limits.tick()
@@ -112,9 +114,11 @@ class Curve(Symbolic):
         return reduce(Curve.__mul__, [base] * abs(exponent.numerator))
 
 
-def never(statement: Statement, cuts: Sequence[Fraction]) -> bool:
-    """Whether the statement is false at 0, at 1, at each cut and everywhere between them."""
+def partition(cuts: Sequence[Fraction]) -> list[tuple[Fraction, Fraction]]:
+    """[0, 1] as single weights and the open stretches between them."""
     points = sorted({ZERO, ONE, *(cut for cut in cuts if 0 < cut < 1)})
-    return not any(map(statement, points)) and all(
-        Stretch(*ends).refutes(statement) for ends in pairwise(points)
-    )
+    return [*((point, point) for point in points), *pairwise(points)]
+
+
+def never(statement: Statement, cuts: Sequence[Fraction]) -> bool:
+    return all(Stretch(*ends).refutes(statement) for ends in partition(cuts))

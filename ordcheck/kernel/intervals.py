@@ -11,6 +11,9 @@ from ordcheck.model.reals import Real
 class Interval(Symbolic):
     """Some number from `low` to `high`. An operation that may be undefined on it raises `Undefined`."""
 
+    low: Number
+    high: Number
+
     def __init__(self, *members: Number) -> None:
         ends = [end for m in members for end in ((m.low, m.high) if isinstance(m, Interval) else (m,))]
         self.low, self.high = min(ends), max(ends)

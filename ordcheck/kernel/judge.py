@@ -53,7 +53,8 @@ def split_name(name: str, model: Model) -> tuple[str, Domain]:
 
 class Finding(NamedTuple):
     checked: bool  # False if it, or a premise, rests on the solver
-    premises: tuple[str, ...]
+    premises: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()  # the keys of the entry that its rule verified
 
 
 class Judge:
@@ -78,12 +79,12 @@ class Judge:
                 raise Rejected(f"{excerpt(name)}: {error}") from error
             finally:
                 self._open.discard(name)
-            self._findings[name] = Finding(claim.checked, tuple(claim.premises))
+            self._findings[name] = Finding(claim.checked, tuple(claim.premises), tuple(claim.read))
         return self._findings[name]
 
     def take_on_trust(self, name: str) -> None:
         """For an entry whose replay ran out of time in `verify`. What builds on it is not checked either."""
-        self._findings[name] = Finding(False, ())
+        self._findings[name] = Finding(False)
 
     def shared(self, key: object, compute: Callable[[], T]) -> T:
         if key not in self._shared:
@@ -123,6 +124,7 @@ class Claim:
     entry: Mapping[str, Any]
     checked: bool = True
     premises: dict[str, None] = field(default_factory=dict)
+    read: dict[str, None] = field(default_factory=dict)
 
     def need(self, name: str, verdict: str = "holds") -> None:
         """Another entry must prove this verdict."""
@@ -146,7 +148,8 @@ class Claim:
 
     def get(self, key: str, kind: type[T]) -> T:
         require(key in self.entry, f"'{key}' is missing")
-        return typed(self.entry[key], kind)
+        self.read[key] = None
+        return typed(self.entry[key], kind) if kind is not object else self.entry[key]
 
     def lottery(self, key: str) -> Mixture:
         return lottery(self.get(key, dict), self.domain)

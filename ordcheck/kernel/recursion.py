@@ -1,18 +1,22 @@
 """The plain recursion (8) of paper A: the optimal actions at every merged history."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from operator import add
-from typing import Literal, NamedTuple
+from operator import add, le
+from typing import Any, Literal, NamedTuple
 
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE, Number, dot
 from ordcheck.model.domain import Domain
+from ordcheck.model.environments import Row
 from ordcheck.model.expressions import Expr
-from ordcheck.model.graph import Edge, Graph
+from ordcheck.model.graph import Graph
+from ordcheck.model.patterns import Table
 from ordcheck.model.payoffs import Payoff
 from ordcheck.model.preferences import Preference
-from ordcheck.model.statistics import Statistics, Vector, blend
+from ordcheck.model.statistics import Statistics, Vector
+
+Sets = dict[tuple[int, int], tuple[str, ...]]  # (t, node) → actions
 
 
 class Key(NamedTuple):
@@ -57,54 +61,98 @@ class Optimum:
     start: Vector  # the keys or the statistics of an optimal policy under the initial distribution
 
 
-def by_keys(graph: Graph, order: Order) -> Optimum:
-    payoffs = [Payoff(graph, key.of) for key in order.keys]
+class Valuation:
+    """How a recursion carries a lottery: as a vector that it can pass back a step, mix and compare."""
 
-    def after(t: int, node: int, action: str, row: Sequence[Edge], later: dict[int, Vector]) -> Vector:
-        chances, result = [edge[1] for edge in row], []
-        for index, (key, payoff) in enumerate(zip(order.keys, payoffs, strict=True)):
-            values = [later[edge[2]][index] for edge in row]
-            if payoff.slopes and t >= 0:
-                values = list(map(add, values, payoff.step(t, node, action)))
-            result.append(key.over(chances, values))
-        return tuple(result)
+    def __init__(
+        self, graph: Graph, keys: Sequence[Key], view: Callable[[Vector], Any], leq: Callable[..., bool]
+    ):
+        self.graph, self.keys, self.view, self.leq = graph, keys, view, leq
+        self._payoffs = [Payoff(graph, key.of) for key in keys]
 
-    ends = {node: tuple(payoff.terminal(node) for payoff in payoffs) for node in graph.layers[-1]}
-    return _backwards(graph, ends, after, order.rank, lambda x, y: x <= y)
+    def end(self, node: int) -> Vector:
+        return tuple(payoff.terminal(node) for payoff in self._payoffs)
+
+    def mix(self, chances: Sequence[Number], vectors: Sequence[Vector]) -> Vector:
+        """The chances are positive."""
+        return tuple(
+            [
+                key.over(chances, column)
+                for key, column in zip(self.keys, zip(*vectors, strict=True), strict=True)
+            ]
+        )
+
+    def after(self, t: int, node: int, action: str, later: Sequence[Vector]) -> Vector:
+        """The vector of taking the action, from those at the ends of its edges."""
+        columns: Any = zip(*later, strict=True)
+        chances = [edge[1] for edge in self.graph.moves[node][action]]
+        return tuple(
+            [
+                key.over(
+                    chances, list(map(add, column, payoff.step(t, node, action))) if payoff.slopes else column
+                )
+                for key, payoff, column in zip(self.keys, self._payoffs, columns, strict=True)
+            ]
+        )
 
 
-def by_preference(domain: Domain, preference: Preference) -> tuple[Optimum, Statistics]:
-    """For a total consistent preorder with no normal form. The whole past stays in the state."""
-    statistics = Statistics(preference.functionals, domain)
-    graph = domain.graph(tracked=preference.names)
-    payoffs = [Payoff(graph, term) for term in statistics.terms]
-
-    def after(t: int, node: int, action: str, row: Sequence[Edge], later: dict[int, Vector]) -> Vector:
-        return blend([edge[1] for edge in row], [later[edge[2]] for edge in row])
-
-    ends = {node: tuple(payoff.terminal(node) for payoff in payoffs) for node in graph.layers[-1]}
-    return _backwards(graph, ends, after, statistics.lottery, preference.leq), statistics
+def keyed(graph: Graph, order: Order) -> Valuation:
+    return Valuation(graph, order.keys, order.rank, le)
 
 
-def _backwards(
-    graph: Graph,
-    later: dict[int, Vector],
-    after: Callable[[int, int, str, Sequence[Edge], dict[int, Vector]], Vector],
-    view: Callable[[Vector], Number],
-    leq: Callable[[Number, Number], bool],
-) -> Optimum:
-    sets: list[dict[int, tuple[str, ...]]] = [{} for _ in range(graph.horizon)]
+def summarised(domain: Domain, preference: Preference, statistics: Statistics) -> Valuation:
+    """For any preference. The whole past stays in the state."""
+    keys = [Key("E", term) for term in statistics.terms]
+    return Valuation(domain.graph(tracked=preference.names), keys, statistics.lottery, preference.leq)
+
+
+def optimise(valuation: Valuation, harmless: Sets | None = None) -> Optimum:
+    """Backward induction under a total preorder.
+
+    `harmless` is filled with the actions whose even mixture with an optimal one is still optimal.
+    """
+    graph, view, leq = valuation.graph, valuation.view, valuation.leq
+    sets: Sets = {}
+    later = {node: valuation.end(node) for node in graph.layers[-1]}
     for t in reversed(range(graph.horizon)):
         now = {}
         for node in graph.layers[t]:
             limits.tick()
-            values = {action: after(t, node, action, row, later) for action, row in graph.moves[node].items()}
+            moves = graph.moves[node].items()
+            values = {a: valuation.after(t, node, a, [later[edge[2]] for edge in row]) for a, row in moves}
             views = {action: view(value) for action, value in values.items()}
             first, *others = views
             best = [first]
             for action in others:
                 if leq(views[best[0]], views[action]):
                     best = [*best, action] if leq(views[action], views[best[0]]) else [action]
-            sets[t][node], now[node] = tuple(best), values[best[0]]
+            sets[t, node], now[node] = tuple(best), values[best[0]]
+            if harmless is not None:
+                mixed = {
+                    a: valuation.mix((ONE / 2, ONE / 2), (now[node], value)) for a, value in values.items()
+                }
+                harmless[t, node] = tuple(a for a in values if leq(views[best[0]], view(mixed[a])))
         later = now
-    return Optimum(graph, lambda t, node: sets[t][node], after(-1, -1, "", graph.start, later))
+    start = valuation.mix([edge[1] for edge in graph.start], [later[edge[2]] for edge in graph.start])
+    return Optimum(graph, lambda t, node: sets[t, node], start)
+
+
+def by_keys(graph: Graph, order: Order) -> Optimum:
+    return optimise(keyed(graph, order))
+
+
+def follow(valuation: Valuation, policy: Table[Row]) -> Iterator[tuple[int, int, Vector, dict[str, Vector]]]:
+    """From the last step back: the time, a node of the graph refined by the policy, D^π(h) and each D^π(h·a)."""
+    finer, base = valuation.graph.refined(policy)
+    later = {node: valuation.end(base[node]) for node in finer.layers[-1]}
+    for t in reversed(range(finer.horizon)):
+        now = {}
+        for node in finer.layers[t]:
+            limits.tick()
+            moves, play = finer.moves[node].items(), policy.entry(finer.state(node, policy))
+            values = {
+                a: valuation.after(t, base[node], a, [later[edge[2]] for edge in row]) for a, row in moves
+            }
+            now[node] = valuation.mix(list(play.values()), [values[action] for action in play])
+            yield t, node, now[node], values
+        later = now

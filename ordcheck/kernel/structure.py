@@ -135,7 +135,8 @@ class Structure:
             return None
         part, direction = core(score, self.spans)
         if part.op == "if":
-            return self._guarded(*(score.replace(part, branch) for branch in part.args[1:]), part.args[0])
+            test, then, otherwise = part.args
+            return self._guarded(score.replace(part, then), score.replace(part, otherwise), test)
         kind: Any = "E"
         if part.op in ("worst", "best"):
             kind, of = ("worst" if (part.op == "worst") == (direction > 0) else "best"), part.args[0]

@@ -1,0 +1,193 @@
+"""What policies can achieve from a history, for any preference: a polytope of statistics."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from ordcheck.kernel.curvature import is_convex, peaks_at_corners
+from ordcheck.kernel.curves import Polynomial, Statement, Stretch, partition
+from ordcheck.kernel.hulls import outline
+from ordcheck.kernel.intervals import Interval
+from ordcheck.kernel.judge import Judge, require
+from ordcheck.kernel.recursion import summarised
+from ordcheck.kernel.shapes import Spans, core, simplify, varying
+from ordcheck.kernel.structure import structure
+from ordcheck.model import limits
+from ordcheck.model.arithmetic import ONE, ZERO, Truth, negate
+from ordcheck.model.errors import TooLarge, Undefined
+from ordcheck.model.expressions import FUNCTIONALS, Expr
+from ordcheck.model.plans import DONE, START, Place, Plan, mixed, moves, places_below, pure
+from ordcheck.model.statistics import Statistics, Vector, blend
+
+Options = dict[Vector, Plan]  # points, each with a plan that achieves it
+_OPTIONS = 20_000
+
+
+def achievable(judge: Judge) -> "Achievable":
+    return judge.shared(Achievable, lambda: Achievable(judge))
+
+
+class Achievable:
+    def __init__(self, judge: Judge, prune: Callable[[list[Vector]], list[Vector]] = outline) -> None:
+        domain, self.preference, self._prune = judge.model.attainable, judge.model.preference, prune
+        self.form = structure(judge, domain)
+        self.statistics = Statistics(self.preference.functionals, domain, rational=True)
+        self.valuation = summarised(domain, self.preference, self.statistics)
+        self.graph = self.valuation.graph
+        self.unclear: dict[Polynomial, None] = {}  # where a cut would help
+        self._corners: dict[Place, Options] = {}
+        self._vectors: dict[tuple[int, int, Plan], Vector] = {}
+        self._everywhere = self._bend(self.form.spans)
+
+    def leq(self, x: Vector, y: Vector) -> Truth:
+        limits.tick()
+        return self.preference.leq(self.statistics.lottery(x), self.statistics.lottery(y))
+
+    def visits(self, t: int, node: int, plan: Plan, unplayed: bool = False) -> list[tuple[int, int, Plan]]:
+        """Each place with each plan that is followed there, the earliest first."""
+        found = {(t, node, plan): None}
+        queue = [(t, node, plan)]
+        for now, here, current in queue:
+            limits.tick()
+            if now < self.graph.horizon and (unplayed or (now, here, current) not in self._vectors):
+                available = moves(self.graph, here)
+                require(
+                    current.play and current.play.keys() <= available.keys(),
+                    "a plan plays no available action",
+                )
+                for action in available if unplayed else current.play:
+                    for observation, _, child in available[action]:
+                        require((action, observation) in current.then, "a plan ends too early")
+                        if (visit := (now + 1, child, current.then[action, observation])) not in found:
+                            found[visit] = None
+                            queue.append(visit)
+        return queue
+
+    def vector(self, t: int, node: int, plan: Plan) -> Vector:
+        """The statistics of following the plan from here."""
+        for visit in reversed(self.visits(t, node, plan)):
+            now, here, current = visit
+            if now == self.graph.horizon:
+                self._vectors[visit] = next(iter(self.corners(now, here)))
+            elif visit not in self._vectors:
+                edges = [
+                    (a, share, e) for a, share in current.play.items() for e in moves(self.graph, here)[a]
+                ]
+                later = [self._vectors[now + 1, e[2], current.then[a, e[0]]] for a, _, e in edges]
+                self._vectors[visit] = blend([share * e[1] for _, share, e in edges], later)
+        return self._vectors[t, node, plan]
+
+    def combine(self, t: int, node: int, later: dict[Place, Options]) -> Options:
+        """The corners of what can be had here, from those of what is had at each next place."""
+        if t == self.graph.horizon:
+            return {self.valuation.end(node): DONE}
+        found: Options = {}
+        for action, row in moves(self.graph, node).items():
+            sums: dict[Vector, tuple[Plan, ...]] = {(ZERO,) * len(self.statistics.terms): ()}
+            for _, chance, child in row:
+                limits.tick()
+                options = later[t + 1, child].items()
+                if len(sums) * len(options) > _OPTIONS:
+                    raise TooLarge(
+                        f"what can be achieved from one history has more than {_OPTIONS:,} corners"
+                    )
+                sums = {
+                    blend((ONE, chance), (x, y)): (*plans, plan)
+                    for x, plans in sums.items()
+                    for y, plan in options
+                }
+                sums = {x: sums[x] for x in self._prune(list(sums))}
+            found = {x: pure(action, row, plans) for x, plans in sums.items()} | found
+        return {x: found[x] for x in self._prune(list(found))}
+
+    def corners(self, t: int, node: int) -> Options:
+        """Deterministic plans whose mixtures give all that can be achieved from here."""
+        if (t, node) not in self._corners:
+            rows = moves(self.graph, node).values() if t < self.graph.horizon else ()
+            ready = all((t + 1, edge[2]) in self._corners for row in rows for edge in row)
+            for place in [(t, node)] if ready else places_below(self.graph, t, node):
+                if place not in self._corners:
+                    self._corners[place] = self.combine(*place, self._corners)
+        return self._corners[t, node]
+
+    def _bend(self, spans: Spans) -> int:
+        """1 if what is as good as every corner is best; 2 if, besides, a best mixture has only best parts."""
+        condition = self.preference.keys[0]
+        if self.form.scores is None:
+            # A relation that is affine in A.
+            parts = varying(Expr("-", condition.args)) if condition.op in ("<", "<=") else [condition]
+            return all(p.op == "E" or all(f.value == "B" for f in p.functionals) for p in parts)
+        with suppress(Undefined):
+            scores = [simplify(score, spans)[0] for score in self.form.scores]
+            convex = [is_convex(*core(score, spans)) for score in scores]
+            if all(convex):
+                return 2
+            return all(peaks_at_corners(s, spans) for s in scores) and (
+                all(convex[:-1]) or not self.form.ranked
+            )
+        return 0
+
+    def bend(self, t: int, node: int) -> int:
+        def spans(functional: Expr) -> Interval:
+            if not FUNCTIONALS[functional.op].between:
+                return self.form.spans(functional)
+            return Interval(*(self.statistics.lottery(x).score(functional) for x in self.corners(t, node)))
+
+        return 2 if self._everywhere == 2 else max(self._everywhere, self._bend(spans))
+
+    def _refuted(self, low: Fraction, high: Fraction, statements: Sequence[Statement]) -> bool:
+        """Whether one of the statements is false throughout this piece of the partition."""
+        stretch = Stretch(low, high)
+        refuted = any(map(stretch.refutes, statements))
+        self.unclear |= {} if refuted else stretch.unclear
+        return refuted
+
+    def unbeaten(self, t: int, node: int, point: Vector, cuts: Sequence[Fraction]) -> bool:
+        """Whether it is proved that all that can be achieved from here is ⪯ the point."""
+        corners = list(self.corners(t, node))
+        if not all(self.leq(corner, point) for corner in corners):
+            return False
+        if len(corners) == 1 or self.bend(t, node):
+            return True
+
+        def better(weight: Fraction) -> Truth:
+            return negate(self.leq(blend((weight, 1 - weight), corners), point))
+
+        return len(corners) == 2 and all(self._refuted(low, high, [better]) for low, high in partition(cuts))
+
+    def conflict(
+        self, t: int, node: int, cuts: Sequence[Fraction], left: dict[Place, Options]
+    ) -> Place | None:
+        """A place from this one on where no policy can be optimal, if this method finds one.
+
+        `left` gets, for each place, points whose hull holds all that an optimal policy can achieve there.
+        """
+        for place in places_below(self.graph, t, node):
+            left[place] = self.combine(*place, left)
+            if START < place[0] < self.graph.horizon:
+                left[place] = self._survivors(*place, left[place], cuts)
+            if not left[place]:
+                return place
+        return None
+
+    def _survivors(self, t: int, node: int, options: Options, cuts: Sequence[Fraction]) -> Options:
+        rivals = list(self.corners(t, node))
+        if (bend := self.bend(t, node)) == 0 and len(rivals) == 2:
+            rivals += [blend((low, 1 - low), rivals) for low, high in partition(cuts) if 0 < low == high < 1]
+        if len(options) == 1 or bend == 2:
+            return {x: plan for x, plan in options.items() if all(self.leq(rival, x) for rival in rivals)}
+        if len(options) > 2:
+            return options
+        ends, plans = list(options), list(options.values())
+
+        def matches(rival: Vector) -> Statement:
+            return lambda weight: self.leq(rival, blend((weight, 1 - weight), ends))
+
+        alive = [
+            w
+            for piece in partition(cuts)
+            if not self._refuted(*piece, list(map(matches, rivals)))
+            for w in piece
+        ]
+        kept = (min(alive), max(alive)) if alive else ()
+        return {blend((w, 1 - w), ends): mixed(list(zip((w, 1 - w), plans, strict=True))) for w in kept}

@@ -1,0 +1,125 @@
+"""Optimal policies for a score that is the greatest of several means, as CVaR is.
+
+A policy is best from a history iff it maximises one of the means that are highest there. A convex score
+has a deterministic optimal policy if it has any, so it is enough to carry back, for each place, which
+sets of means one policy that is optimal throughout can maximise together.
+"""
+
+from ordcheck.kernel.curvature import pieces
+from ordcheck.kernel.judge import Judge
+from ordcheck.kernel.recursion import Key, Valuation
+from ordcheck.kernel.shapes import core
+from ordcheck.kernel.structure import structure
+from ordcheck.model import limits
+from ordcheck.model.arithmetic import ONE
+from ordcheck.model.plans import BEGIN, DONE, START, Place, Plan, moves, places_below, pure
+from ordcheck.model.statistics import Vector
+
+
+def envelope(judge: Judge) -> "Envelope | None":
+    def make() -> Envelope | None:
+        domain = judge.model.attainable
+        form = structure(judge, domain)
+        score = form.simplified(form.scores[0]) if form.scores and len(form.scores) == 1 else None
+        if score is None:
+            return None
+        part, direction = core(score, form.spans)
+        if (means := pieces(part, domain, direction)) is None:
+            return None
+        graph = domain.graph(tracked=form.preference.names)
+        return Envelope(Valuation(graph, [Key("E", of) for of in means], max, lambda x, y: bool(x <= y)))
+
+    return judge.shared(Envelope, make)
+
+
+def _mask(values: Vector, wanted: Vector) -> int:
+    return sum(1 << index for index, (x, y) in enumerate(zip(values, wanted, strict=True)) if x == y)
+
+
+class Envelope:
+    def __init__(self, valuation: Valuation) -> None:
+        self.valuation, self.graph = valuation, valuation.graph
+        self.tops: dict[Place, Vector] = {}  # the most that each mean can be
+        self.maximised: dict[Place, dict[str, int]] = {}  # action → the means that it maximises, as bits
+        self._best: dict[tuple[int, int, int], Plan] = {}
+        self._optimal: dict[Place, dict[int, Plan]] = {}
+
+    def settle(self, t: int, node: int) -> None:
+        """The places after this one must be settled first."""
+        if (t, node) in self.tops:
+            return
+        if t == self.graph.horizon:
+            self.tops[t, node] = self.valuation.end(node)
+            return
+        values = {
+            action: self.valuation.mix([e[1] for e in row], [self.tops[t + 1, e[2]] for e in row])
+            for action, row in moves(self.graph, node).items()
+        }
+        top = tuple(map(max, zip(*values.values(), strict=True)))
+        self.maximised[t, node] = {action: _mask(value, top) for action, value in values.items()}
+        self.tops[t, node] = top
+
+    def highest(self, t: int, node: int) -> int:
+        """The means that give the best score here, as bits."""
+        top = self.tops[t, node]
+        return _mask(top, (max(top),) * len(top))
+
+    def best(self, t: int, node: int) -> Plan:
+        """A plan with the best score from here, whatever it does to later histories."""
+        if (t, node) not in self.tops:
+            for place in places_below(self.graph, t, node):
+                self.settle(*place)
+        mean = self.highest(t, node).bit_length() - 1
+        todo = [] if (t, node, mean) in self._best else [(t, node)]
+        first = self._best.setdefault((t, node, mean), Plan({}))
+        for now, here in todo:
+            plan = self._best[now, here, mean]
+            action = next(a for a, mask in self.maximised[now, here].items() if mask >> mean & 1)
+            plan.play = {action: ONE}
+            for observation, _, child in moves(self.graph, here)[action]:
+                if now + 1 < self.graph.horizon and (now + 1, child, mean) not in self._best:
+                    self._best[now + 1, child, mean] = Plan({})
+                    todo.append((now + 1, child))
+                plan.then[action, observation] = self._best.get((now + 1, child, mean), DONE)
+        return first
+
+    def policy(self) -> Plan:
+        """An optimal policy from the start, where there is no conflict. It covers the actions that it plays."""
+        return pure(BEGIN, self.graph.start, [self.chosen(0, edge[2]) for edge in self.graph.start])
+
+    def chosen(self, t: int, node: int) -> Plan:
+        return next(iter(self.optimal(t, node).values()))
+
+    def conflict(self, t: int = START, node: int = START) -> Place | None:
+        """A latest place, from this one on, at which no policy is optimal."""
+        for place in places_below(self.graph, t, node):
+            if place[0] != START and not self.optimal(*place):
+                return place
+        return None
+
+    def optimal(self, t: int, node: int) -> dict[int, Plan]:
+        """Policies that are optimal from here on, by the means that they maximise."""
+        if (t, node) not in self._optimal:
+            self.settle(t, node)
+            self._optimal[t, node] = {-1: DONE} if t == self.graph.horizon else self._combine(t, node)
+        return self._optimal[t, node]
+
+    def _combine(self, t: int, node: int) -> dict[int, Plan]:
+        highest, found = self.highest(t, node), dict[int, Plan]()
+        for action, row in moves(self.graph, node).items():
+            partial: dict[int, tuple[Plan, ...]] = {self.maximised[t, node][action]: ()}
+            for _, _, child in row:
+                limits.tick()
+                later = self._optimal[t + 1, child].items()
+                partial = {
+                    a & b: (*plans, plan)
+                    for a, plans in partial.items()
+                    for b, plan in later
+                    if a & b & highest
+                }
+            found = {mask: pure(action, row, plans) for mask, plans in partial.items()} | found
+        return {
+            mask: plan
+            for mask, plan in found.items()
+            if not any(m != mask and m & mask == mask for m in found)
+        }

@@ -1,0 +1,65 @@
+"""Policies that may remember more than the merged graph does."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ordcheck.model import limits
+from ordcheck.model.arithmetic import ONE, ZERO, Number
+from ordcheck.model.environments import Row
+from ordcheck.model.graph import Edge, Graph
+
+START = -1  # the time, and the node, before the first observation is drawn
+BEGIN = ""  # the one action there
+
+Place = tuple[int, int]  # a time and a node
+
+
+@dataclass(eq=False)
+class Plan:
+    """What to play now, and the plan after each action and observation."""
+
+    play: Row
+    then: dict[tuple[str, str], "Plan"] = field(default_factory=dict)
+
+
+DONE = Plan({})
+
+
+def moves(graph: Graph, node: int) -> Mapping[str, Sequence[Edge]]:
+    return {BEGIN: graph.start} if node == START else graph.moves[node]
+
+
+def pure(action: str, row: Sequence[Edge], plans: Sequence[Plan]) -> Plan:
+    return Plan({action: ONE}, {(action, edge[0]): plan for edge, plan in zip(row, plans, strict=True)})
+
+
+def mixed(parts: Sequence[tuple[Number, Plan]]) -> Plan:
+    """One plan with the lottery of drawing a plan first. The weights need not sum to 1."""
+    parts = [(weight, plan) for weight, plan in parts if weight]
+    if all(plan is parts[0][1] for _, plan in parts):
+        return parts[0][1]
+    limits.tick()
+    total = sum(weight for weight, _ in parts)
+    play: dict[str, Number] = {}
+    after: dict[tuple[str, str], list[tuple[Number, Plan]]] = {}
+    for weight, plan in parts:
+        for action, chance in plan.play.items():
+            play[action] = play.get(action, ZERO) + weight * chance / total
+        for step, later in plan.then.items():
+            if step[0] in plan.play:
+                after.setdefault(step, []).append((weight * plan.play[step[0]], later))
+    return Plan(play, {step: mixed(plans) for step, plans in after.items()})
+
+
+def places_below(graph: Graph, t: int, node: int) -> Iterator[Place]:
+    """The places that can follow this one, the latest first, and last this one."""
+    layers = [[node]]
+    for _ in range(t, graph.horizon):
+        limits.tick()
+        layers.append(
+            sorted({edge[2] for n in layers[-1] for row in moves(graph, n).values() for edge in row})
+        )
+    for depth in reversed(range(len(layers))):
+        for later in layers[depth]:
+            limits.tick()
+            yield t + depth, later

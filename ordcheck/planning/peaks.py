@@ -1,0 +1,200 @@
+"""The best that can be achieved from a history, for any preference."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple, TypeVar
+
+from ordcheck import linear
+from ordcheck.axioms.cuts import rational_roots
+from ordcheck.inquiry import Inquiry
+from ordcheck.kernel.achievable import Achievable, achievable
+from ordcheck.kernel.envelope import envelope
+from ordcheck.kernel.hulls import outline, spanning_axes
+from ordcheck.model import limits
+from ordcheck.model.arithmetic import ONE, ZERO, Number, Truth, every, negate
+from ordcheck.model.errors import Undecided
+from ordcheck.model.plans import Place, Plan, mixed
+from ordcheck.model.statistics import Vector, blend
+from ordcheck.smt.solver import Assignment, solve
+from ordcheck.smt.terms import Query
+
+T = TypeVar("T")
+_CUT_ROUNDS = 4
+
+
+class Option(NamedTuple):
+    vector: Vector
+    plan: Plan
+
+
+class Irrational(Undecided):
+    """The solver's answer is right, and has no rational form to replay."""
+
+
+def peaks(inquiry: Inquiry) -> "Peaks":
+    defined = inquiry.on_attainable("defined")
+    if not defined.decided:
+        raise Undecided(f"it is open whether the preference is defined on every lottery: {defined.reason}")
+    return inquiry.shared(Peaks, lambda: Peaks(inquiry))
+
+
+def _vertices(points: list[Vector]) -> list[Vector]:
+    if len(spanning_axes(points)) < 3:
+        return outline(points)
+    kept = list(points)
+    for point in points:
+        others = [other for other in kept if other is not point]
+        rows = [*zip(*others, strict=True), [ONE] * len(others)]
+        if linear.maximize([ZERO] * len(others), rows, [*point, ONE]).status == "optimal":
+            kept = others
+    return kept
+
+
+def with_cuts(reach: Achievable, cuts: list[Fraction], attempt: Callable[[], T]) -> T:
+    """Repeat a method of the kernel until it succeeds, adding to `cuts` those that it shows to be missing."""
+    for _ in range(_CUT_ROUNDS):
+        reach.unclear.clear()
+        if result := attempt():
+            break
+        roots = {root for polynomial in reach.unclear for root in rational_roots(polynomial) if 0 < root < 1}
+        if roots <= set(cuts):
+            break
+        cuts[:] = sorted({*cuts, *roots})
+    return result
+
+
+def simplex(query: Query, size: int) -> list[Number]:
+    """Unknown probabilities. The last is what the others leave."""
+    weights: list[Number] = [query.real("p") for _ in range(size - 1)]
+    weights.append(ONE - sum(weights, ZERO))
+    query.require(every(weight >= 0 for weight in weights))
+    return weights
+
+
+def settled(model: Assignment, weights: Sequence[Number]) -> list[Fraction]:
+    """The probabilities of a `simplex` in a model. Approximations are kept a distribution."""
+    known = [max(ZERO, model.of(weight)) for weight in weights[:-1]]
+    known.append(max(ZERO, ONE - sum(known, ZERO)))
+    return [chance / sum(known) for chance in known]
+
+
+class Peaks:
+    """`queries` gathers the unsatisfiable queries on which its answers rest."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self.kernel = achievable(inquiry.judge)
+        self.envelope = envelope(inquiry.judge)
+        # Beyond a plane the kernel keeps every point, where linear programs can drop most.
+        self.reach = (
+            self.kernel if len(self.kernel.statistics.terms) <= 2 else Achievable(inquiry.judge, _vertices)
+        )
+        self.graph, self.leq = self.reach.graph, self.reach.leq
+        self.transitive = self.reach.form.scores is not None
+        self.queries: dict[str, None] = {}
+        self._best: dict[Place, Option | None] = {}
+        self._cuts: list[Fraction] = []
+
+    def ask(self, query: Query) -> Assignment | None:
+        if (model := solve(query)) is None:
+            self.queries[query.text()] = None
+        return model
+
+    def _somewhere(self, query: Query, t: int, node: int) -> tuple[list[Number], Vector]:
+        corners = list(self.reach.corners(t, node))
+        weights = simplex(query, len(corners))
+        return weights, blend(weights, corners)
+
+    def _option(self, t: int, node: int, model: Assignment, weights: Sequence[Number]) -> Option:
+        chances, corners = settled(model, weights), self.reach.corners(t, node)
+        return Option(blend(chances, list(corners)), mixed(list(zip(chances, corners.values(), strict=True))))
+
+    def rival(self, t: int, node: int, point: Vector) -> Option | None:
+        """Something achievable from here that is not ⪯ the point. None if there is proved to be none."""
+        if self.envelope or (self.transitive and self._best.get((t, node))):
+            best = self.best(t, node)
+            return None if best is None or self.leq(best.vector, point) else best
+        for corner, plan in self.reach.corners(t, node).items():
+            if not self.leq(corner, point):
+                return Option(corner, plan)
+        if with_cuts(self.reach, self._cuts, lambda: self.reach.unbeaten(t, node, point, self._cuts)):
+            return None
+        query = Query()
+        weights, other = self._somewhere(query, t, node)
+        query.require(negate(self.leq(other, point)))
+        if (model := self.ask(query)) is None:
+            return None
+        option = self._option(t, node, model, weights)
+        if self.leq(option.vector, point):
+            raise (Irrational if query.faithful else Undecided)(
+                "the solver's better policy could not be replayed"
+            )
+        return option
+
+    def best(self, t: int, node: int) -> Option | None:
+        """A greatest point from here. None if there is proved to be none."""
+        if (t, node) not in self._best:
+            self._best[t, node] = self._find_best(t, node)
+        return self._best[t, node]
+
+    def _find_best(self, t: int, node: int) -> Option | None:
+        if self.envelope:
+            plan = self.envelope.best(t, node)
+            return Option(self.reach.vector(t, node, plan), plan)
+        options = [Option(*item) for item in self.reach.corners(t, node).items()]
+        leader = options[0]
+        for option in options:
+            leader = leader if self.leq(option.vector, leader.vector) else option
+        with suppress(Irrational):
+            if self.rival(t, node, leader.vector) is None:
+                return leader
+            if (guess := self._optimised(t, node)) and self.rival(t, node, guess.vector) is None:
+                return guess
+        query = Query()
+        weights, point = self._somewhere(query, t, node)
+        query.require(self._above_all(query, t, node, point))
+        if (model := self.ask(query)) is None:
+            return None
+        if model.exact and query.faithful:
+            option = self._option(t, node, model, weights)
+            if self.rival(t, node, option.vector) is None:
+                return option
+        raise Irrational("the best policy from some history has irrational probabilities")
+
+    def _optimised(self, t: int, node: int) -> Option | None:
+        """z3's optimiser on a piecewise linear score. It only proposes."""
+        if not self.reach.form.ranked:
+            return None
+        query = Query()
+        weights, point = self._somewhere(query, t, node)
+        lottery = self.reach.statistics.lottery(point)
+        goals = [query.named(lottery.score(score)) for score in self.reach.form.scores or ()]
+        with suppress(Undecided), limits.time_share(1 / 4):
+            if not query.nonlinear and (model := solve(query, goals)):
+                return self._option(t, node, model, weights)
+        return None
+
+    def _above_all(self, query: Query, t: int, node: int, point: Vector) -> Truth:
+        if self.reach.bend(t, node):
+            return every(self.leq(corner, point) for corner in self.reach.corners(t, node))
+        return query.for_all(lambda: self.leq(self._somewhere(query, t, node)[1], point))
+
+    def demand(self, query: Query, t: int, node: int, point: Vector) -> Truth:
+        """That an unknown point, which can be achieved from here, is greatest."""
+        if self.transitive:
+            with suppress(Irrational):
+                best = self.best(t, node)
+                return best is not None and self.leq(best.vector, point)
+        return self._above_all(query, t, node, point)
+
+    def is_only_best(self, t: int, node: int, point: Vector) -> bool:
+        """Whether it is proved that no other point from here is greatest."""
+        if len(self.reach.corners(t, node)) == 1:
+            return True
+        query = Query()
+        _, other = self._somewhere(query, t, node)
+        query.require(negate(every(x == y for x, y in zip(other, point, strict=True))))
+        query.require(self.leq(point, other))
+        with suppress(Undecided), limits.time_share(1 / 4):
+            return self.ask(query) is None
+        return False

@@ -1,0 +1,200 @@
+"""Reports for the terminal. Users' text only ever enters as `Text`, never as markup."""
+
+import io
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from ordcheck.model.model import Model
+from ordcheck.model.numbers import decimal, exact, show
+from ordcheck.model.preferences import ASSUMPTION_1
+from ordcheck.model.reals import Real
+from ordcheck.report.text import printable
+from ordcheck.results import Result, Verdict
+from ordcheck.wording import braces, brief, playing, score_text
+
+if TYPE_CHECKING:
+    from ordcheck.certificates import Audit
+    from ordcheck.solving import Solution
+    from ordcheck.verification import Report
+
+_MARKS = {
+    Verdict.HOLDS: ("✓", "green"),
+    Verdict.FAILS: ("✗", "red"),
+    Verdict.UNKNOWN: ("?", "yellow"),
+    Verdict.INAPPLICABLE: ("–", "dim"),
+}
+_ROWS_SHOWN = 12
+_PIPE_WIDTH = 120
+
+
+def text(content: str, style: str = "") -> Text:
+    return Text(printable(content), style=style, overflow="fold")
+
+
+def display(view: RenderableType) -> None:
+    console = Console(highlight=False)
+    if console.is_terminal:
+        console.print(view)
+    else:
+        print(as_text(view))
+
+
+def as_text(view: RenderableType) -> str:
+    console = Console(file=io.StringIO(), width=_PIPE_WIDTH, force_jupyter=False, color_system=None)
+    with console.capture() as captured:
+        console.print(view)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def _indented(lines: Iterable[RenderableType], depth: int = 2) -> RenderableType:
+    return Padding(Group(*lines), (0, 0, 0, depth), expand=False)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def heading(model: Model) -> RenderableType:
+    if model.has_environment:
+        size = f"{_count(len(model.observations), 'observation')}, {_count(len(model.actions), 'action')}, horizon {model.horizon}"
+    else:
+        size = _count(len(model.observations), "outcome")
+    size += ", axioms on all trajectories" if model.scope is not model.attainable else ""
+    lines = [text(model.name, "bold") + text(f"  {size}", "not bold dim"), text(str(model.preference))]
+    return Group(*lines, *(text(f"note: {note}", "yellow") for note in model.notes), Text())
+
+
+def _verdicts(checks: Mapping[str, Result], flags: Mapping[str, str]) -> RenderableType:
+    table = Table.grid(padding=(0, 2))
+    for _ in range(3):
+        table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for name, result in checks.items():
+        mark, colour = _MARKS[result.verdict]
+        reason = text(flags.get(name, ""), "bold red") + text(result.reason, "not bold default")
+        evidence = text(result.evidence or "", "yellow" if result.evidence == "solver" else "dim")
+        table.add_row(text(f"{mark} {name}", colour), text(result.verdict.value, colour), evidence, reason)
+    return table
+
+
+def _explanations(checks: Mapping[str, Result]) -> list[RenderableType]:
+    """One witness that serves several checks is shown once."""
+    groups: dict[tuple[str, ...], list[Result]] = {}
+    for result in checks.values():
+        if result.explanation:
+            groups.setdefault(result.explanation, []).append(result)
+    views: list[RenderableType] = []
+    for lines, results in groups.items():
+        verb = results[0].verdict.value if len(results) == 1 else results[0].verdict.value[:-1]
+        title = text(f"Why {' and '.join(result.name for result in results)} {verb}", "bold")
+        views += [Text(), title, _indented(map(text, lines))]
+    return views
+
+
+def _whole(value: Any) -> str:
+    """Exact, however long."""
+    if isinstance(value, list):
+        return f"({', '.join(map(_whole, value))})"
+    return (
+        show(value)
+        if isinstance(value, Real) or len(exact(value)) <= 40
+        else f"≈ {decimal(value, 10)} = {exact(value)}"
+    )
+
+
+def _answer(
+    value: Any, sets: Mapping[str, Any] | None, policy: Any, most: int | None
+) -> list[RenderableType]:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True, style="bold")
+    table.add_column(overflow="fold")
+    if value is not None:
+        table.add_row("value", text(score_text(value) if most else _whole(value)))
+    if sets is not None:
+        title, rows = "optimal actions", [f"{brief(h) if most else h} → {braces(s)}" for h, s in sets.items()]
+    else:
+        plays = {
+            key: play if isinstance(play, str) else playing(play) for key, play in (policy or {}).items()
+        }
+        title, rows = "optimal policy", [f"{key} → {play}" for key, play in plays.items()]
+    if most and len(rows) > most:
+        rows[most:] = [f"and {len(rows) - most:,} more, which --json lists"]
+    if rows or sets is None:
+        table.add_row(title, Group(*map(text, rows or ["too large for a table; --json gives it as plans"])))
+    return [table]
+
+
+def _evidence(results: Iterable[Result]) -> str:
+    kinds = [result.evidence for result in results]
+    parts = [f"{_count(kinds.count('checked'), 'verdict')} checked by the kernel"]
+    if trusted := kinds.count("solver"):
+        parts.append(f"{trusted} NOT checked: {'it rests' if trusted == 1 else 'they rest'} on the solver")
+    return "; ".join(parts) + "."
+
+
+def _outcome(report: "Report") -> Text:
+    if report.refuted:
+        return text(f"Refuted: {', '.join(report.refuted)}.", "bold red")
+    if report.undecided:
+        return text(f"Undecided: {', '.join(report.undecided)}.", "bold yellow")
+    claims = len(report.claims)
+    said = (
+        "Every check was decided."
+        if not claims
+        else "The claim came out as stated."
+        if claims == 1
+        else f"All {claims} claims came out as stated."
+    )
+    return text(said, "bold green")
+
+
+def verification(report: "Report") -> RenderableType:
+    flags = {
+        name: f"claimed to {'hold' if report.claims[name] else 'fail'}, but: " for name in report.refuted
+    }
+    views = [heading(report.model), _verdicts(report.checks, flags), *_explanations(report.checks)]
+    if (solved := report.solution) is not None and solved.witness:
+        premises = [name for name in solved.rests_on if name.rpartition(".")[2] in ASSUMPTION_1]
+        basis = f"Assumption 1 ({', '.join(premises)})" if premises else "optimal_policy"
+        status = (
+            f"checked, as is {basis}"
+            if solved.evidence == "checked"
+            else f"only as checked as {basis}: solver"
+        )
+        status = status if solved.rests_on else solved.reason
+        answer = _answer(
+            solved.witness["value"],
+            solved.witness["optimal_actions"],
+            solved.witness.get("policy"),
+            _ROWS_SHOWN,
+        )
+        views += [Text(), text("Solution", "bold") + text(f"  {status}", "not bold dim"), _indented(answer)]
+    elif solved is not None:
+        views += [Text(), text(f"No solution: {solved.reason}", "yellow")]
+    return Group(
+        *views, Text(), _outcome(report) + text(f" {_evidence(report.checks.values())}", "not bold default")
+    )
+
+
+def solution(solved: "Solution") -> RenderableType:
+    exists = solved.optimal_policy
+    views = [heading(solved.model)]
+    if solved.optimal_actions is None:
+        views += [_verdicts({"optimal_policy": exists}, {}), *_explanations({"": exists})]
+    if exists.verdict == Verdict.HOLDS:
+        views += _answer(solved.value, solved.optimal_actions, solved.policy, None)
+    return Group(*views)
+
+
+def audit(found: "Audit") -> RenderableType:
+    if not found.accepted:
+        return Group(heading(found.model), text(f"Certificate rejected: {found.rejection}", "bold red"))
+    closing = text("Certificate accepted.", "bold green") + text(
+        f" {_evidence(found.checks.values())}", "not bold default"
+    )
+    return Group(heading(found.model), _verdicts(found.checks, {}), Text(), closing)

@@ -1,0 +1,160 @@
+"""`verify`: run the checks that a model calls for, and hold them against its claims."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ordcheck import checks, exits
+from ordcheck.certificates import certificate
+from ordcheck.inquiry import Inquiry
+from ordcheck.loading import Source, load
+from ordcheck.model import limits
+from ordcheck.model.errors import ModelError, located, suggest
+from ordcheck.model.model import Model
+from ordcheck.model.numbers import jsonable
+from ordcheck.results import Result, Verdict
+
+_SOLVED = ("value", "optimal_actions")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """What `verify` found. `report[name]` is the result of one check."""
+
+    model: Model
+    checks: Mapping[str, Result]
+    claims: Mapping[str, bool]  # check → whether it is claimed to hold
+    solution: Result | None  # where a policy is optimal; its witness is what `solve` gives
+    _inquiry: Inquiry = field(compare=False)
+
+    def __getitem__(self, name: str) -> Result:
+        return self.checks[name]
+
+    def __bool__(self) -> bool:
+        raise TypeError("a report is not a bool: read `exit_code`, or the verdict of a check")
+
+    @property
+    def refuted(self) -> list[str]:
+        """The claims that came out the other way."""
+        return [
+            n
+            for n, claim in self.claims.items()
+            if self[n].verdict == (Verdict.FAILS if claim else Verdict.HOLDS)
+        ]
+
+    @property
+    def undecided(self) -> list[str]:
+        """The claims that are open or inapplicable or, with no claims, the checks that are open."""
+        if self.claims:
+            return [name for name in self.claims if not self[name].decided]
+        return [name for name, result in self.checks.items() if result.verdict == Verdict.UNKNOWN]
+
+    @property
+    def exit_code(self) -> int:
+        return exits.REFUTED if self.refuted else exits.UNDECIDED if self.undecided else exits.OK
+
+    @property
+    def certificate(self) -> dict[str, Any]:
+        """The evidence for every verdict, as `check` takes it."""
+        return certificate(self._inquiry, [*self.checks, *([] if self.solution is None else ["solution"])])
+
+    @property
+    def queries(self) -> dict[str, str]:
+        """Name → SMT-LIB, for each query that a verdict rests on."""
+        results = self._inquiry.results.items()
+        return {f"{name}.{label}": text for name, result in results for label, text in result.queries.items()}
+
+    def to_json(self) -> dict[str, Any]:
+        solved = {} if self.solution is None else jsonable(self.solution.witness or {})
+        return {
+            "model": self.model.name,
+            "notes": list(self.model.notes),
+            "checks": {name: result.to_json() for name, result in self.checks.items()},
+            "claims": dict(self.claims),
+            "refuted": self.refuted,
+            "undecided": self.undecided,
+            **solved,
+            "solution": None
+            if self.solution is None
+            else {**self.solution.to_json(), "witness": solved or None},
+            "exit_code": self.exit_code,
+        }
+
+    def __str__(self) -> str:
+        from ordcheck.report.terminal import as_text, verification
+
+        return as_text(verification(self))
+
+    __repr__ = __str__
+
+
+def verify(
+    model: Source,
+    *,
+    only: str | Iterable[str] = (),
+    require: Mapping[str, bool] | str | Iterable[str] = (),
+    timeout: float | None = limits.DEFAULT_TIMEOUT,
+    progress: checks.Progress | None = None,
+) -> Report:
+    """Run the checks that the model calls for, or those that match a glob of `only`.
+
+    `require` adds claims, as a dict of check → bool or as texts such as "convex=false".
+    `timeout` is in seconds, for each check.
+    """
+    model = load(model)
+    required = _required(require, model)
+    offered = list(dict.fromkeys([*checks.called_for(model), *model.expect]))
+    globs = _items(only)
+    for glob in globs:
+        if not any(_matches(name, glob) for name in [*offered, *required]):
+            raise ModelError(f"no check matches '{glob}'", suggest(glob, offered), "--only", model.path)
+    selected = {name for name in offered if not globs or any(_matches(name, glob) for glob in globs)}
+    claims = {
+        name: name in _SOLVED or claim for name, claim in model.expect.items() if name in selected
+    } | required
+    inquiry = Inquiry(model, timeout, progress)
+    inquiry.result("defined")
+    results = {
+        name: inquiry.result(name) for name in checks.known(model) if name in selected or name in required
+    }
+    solvable = "solution" in inquiry.results or (
+        "optimal_policy" in results and results["optimal_policy"].verdict == Verdict.HOLDS
+    )
+    return Report(model, results, claims, inquiry.result("solution") if solvable else None, inquiry)
+
+
+def _matches(name: str, glob: str) -> bool:
+    return name == glob or fnmatchcase(name, glob)
+
+
+def _items(texts: str | Iterable[str]) -> list[str]:
+    return [
+        item.strip()
+        for text in ([texts] if isinstance(texts, str) else texts)
+        for item in text.split(",")
+        if item.strip()
+    ]
+
+
+def _required(require: Mapping[str, bool] | str | Iterable[str], model: Model) -> dict[str, bool]:
+    with located("--require", model.path):
+        claims = dict(require) if isinstance(require, Mapping) else read_claims(_items(require))
+        for name in claims:
+            checks.require_known(name, model)
+    return claims
+
+
+def read_claims(items: Iterable[str]) -> dict[str, bool]:
+    """Texts such as `convex` and `convex=false`."""
+    claims: dict[str, bool] = {}
+    for item in items:
+        name, equals, word = (part.strip() for part in item.partition("="))
+        truth = {"true": True, "holds": True, "false": False, "fails": False}.get(
+            word.lower() if equals else "true"
+        )
+        if truth is None:
+            raise ModelError(f"'{item}' is no claim", f"Write {name}=true or {name}=false.")
+        if claims.setdefault(name, truth) != truth:
+            raise ModelError(f"{name} is claimed both to hold and to fail", "Keep one of them.")
+    return claims
