@@ -1,4 +1,5 @@
 import json
+import re
 from fractions import Fraction
 
 import pytest
@@ -143,19 +144,18 @@ def test_states_that_look_alike_need_the_same_actions(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["mdp", "dtmc"])
-def test_a_prism_model_has_storms_values(tmp_path, kind):
+def test_the_manuals_way_from_prism_gives_storms_values(tmp_path, monkeypatch, kind):
     stormpy = pytest.importorskip("stormpy")
-    (tmp_path / "m.prism").write_text((FILES / "courier.prism").read_text().replace("mdp", kind))
-    options = stormpy.BuilderOptions(build_full=True)
-    options.set_build_choice_labels(True)
-    program = stormpy.parse_prism_program(str(tmp_path / "m.prism"))
-    built = stormpy.build_model[stormpy.Rational](program, options=options)
-    stormpy.io.export_to_drn(built, str(tmp_path / "m.drn"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "courier.prism").write_text((FILES / "courier.prism").read_text().replace("mdp", kind))
+    manual = (FILES.parent / "importing.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(import stormpy.*?)```", manual, re.DOTALL)[1], names := {})
+    built = names["built"]
     for question, objective in [
         ('R{"fare"}min=? [C<=7]', {"minimize": "E(fare)"}),
         ('R{"fare"}max=? [C<=7]', {"maximize": "E(fare)"}),
         ('Pmax=? [F<=7 "arrived"]', {"maximize": "P(arrived)"}),
     ]:
         theirs = stormpy.model_checking(built, stormpy.parse_property(question))[built.initial_states[0]]
-        ours, _ = best(ordcheck.load(tmp_path / "m.drn", horizon=7, **objective))
+        ours, _ = best(ordcheck.load(tmp_path / "courier.drn", horizon=7, **objective))
         assert ours == Fraction(str(theirs).split()[0])

@@ -71,6 +71,9 @@ def test_a_number_as_it_is_typed(tmp_path, typed):
     [
         ("0.25", "0,25", "line 6.*decimal comma"),
         ("0.25", '"0,25"', "café: '0,25' has a comma"),
+        ("0.25", "NaN", "café: 'NaN' is not a finite number"),
+        ("1.5", "-Infinity", "'-Infinity' is not a finite number"),
+        ('{\n  "obs', '```json\n{\n  "obs', "line 1.*Markdown fence"),
         ("0.25", "1/4", "line 6.*bare fraction"),
         ('"stay"]', '"stay",]', "line 3.*trailing comma"),
         ('"E(cups)"}', '"E(cups)"},', "trailing comma"),

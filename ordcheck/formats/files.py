@@ -54,6 +54,7 @@ def _json_mend(error: json.JSONDecodeError) -> tuple[str, str]:
             "Remove it.",
         ),
         (lambda: here.startswith(("//", "/*", "#")), "a comment", 'JSON has none: use "description".'),
+        (lambda: here.startswith("```"), "a Markdown fence", "Remove the lines that start with ```."),
         (lambda: here[0] in "'“”‘’„", f"the quotation mark {here[:1]}", 'Use the plain double quote ".'),
         (
             lambda: before[-1:] == "," and before[-2:-1].isdigit() and here[0].isdigit(),

@@ -16,6 +16,7 @@ from ordcheck.model.syntax import parse_constant
 K = TypeVar("K", bound=Hashable)
 SNAP_DISTANCE = Fraction(1, 10**5)
 SNAP_REFUSAL = Fraction(1, 10**3)
+_NO_NUMBERS = ("", "nan", "inf", "infinity")
 
 
 def describe(raw: Any) -> str:
@@ -78,6 +79,8 @@ class Numbers:
         """A Python float is read as the decimal that it prints as."""
         if isinstance(raw, str):
             if raw not in self._known:
+                if (word := raw.strip("+- ")).lower() in _NO_NUMBERS and word not in self.parameters:
+                    raise ModelError(f"'{raw}' is not a finite number", 'Write one as in 2, 0.1 or "1/3".')
                 value = parse_constant(unicodedata.normalize("NFC", raw), self.parameters)
                 if not isinstance(value, Fraction):
                     raise ModelError(f"'{excerpt(raw)}' is irrational", "Numbers in a model are rational.")

@@ -27,8 +27,9 @@ class Domain:
     def graph(self, names: Iterable[str] = (), tracked: Iterable[str] = ()) -> Graph:
         """The graph that follows these variables, with the running totals of `tracked` in its states."""
         totals = frozenset(name for name in tracked if self.variables[name].pay)
-        # A memoryless variable splits no node, so every graph may as well carry it.
-        free = [name for name, variable in self.variables.items() if variable.monitor.memoryless]
+        # These variables split no node, so every graph may as well carry them.
+        own = self.environment.monitor
+        free = [name for name, v in self.variables.items() if v.monitor.memoryless or v.monitor is own]
         followed = tuple(sorted({*names, *tracked, *free}))
         if (followed, totals) not in self._graphs:
             variables = {
