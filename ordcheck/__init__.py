@@ -6,6 +6,12 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from ordcheck.analysis import Distribution as Distribution
+    from ordcheck.analysis import distribution as distribution
+    from ordcheck.analysis import frequencies as frequencies
+    from ordcheck.analysis import frequency_recursion as frequency_recursion
+    from ordcheck.analysis import shortest_window as shortest_window
+    from ordcheck.analysis import value as value
     from ordcheck.certificates import Audit as Audit
     from ordcheck.certificates import check as check
     from ordcheck.duels.contest import Contest as Contest
@@ -20,6 +26,7 @@ if TYPE_CHECKING:
     from ordcheck.model.model import Model as Model
     from ordcheck.results import Result as Result
     from ordcheck.results import Verdict as Verdict
+    from ordcheck.rewards.comparison import same_order as same_order
     from ordcheck.solving import Solution as Solution
     from ordcheck.solving import solve as solve
     from ordcheck.verification import Report as Report
@@ -45,6 +52,13 @@ _HOMES = {
     "from_gymnasium": "loading",
     "duel": "duels.contest",
     "load": "loading",
+    "Distribution": "analysis",
+    "distribution": "analysis",
+    "frequencies": "analysis",
+    "frequency_recursion": "analysis",
+    "shortest_window": "analysis",
+    "value": "analysis",
+    "same_order": "rewards.comparison",
 }
 __all__ = list(_HOMES)
 

@@ -213,8 +213,8 @@ def _unsat(claim: Claim) -> None:
 def _markov_reward(claim: Claim) -> None:
     claim.need("reward")
     entry = claim.judge.entries["reward"]
-    require(entry["rule"] != "axioms", "the entry for reward gives no utility")
-    _require_pays(claim, claim.get("reward", dict), read_utility(claim.model, entry["utility"]))
+    require(entry.get("rule") != "axioms", "the entry for reward gives no utility")
+    _require_pays(claim, claim.get("reward", dict), read_utility(claim.model, entry.get("utility")))
 
 
 def _embeds(verdict: str, claim: Claim) -> None:
