@@ -3,6 +3,7 @@
 Every measurement is a fresh process, and every exact value is compared with the other side's.
 """
 
+import compileall
 import json
 import os
 import platform
@@ -237,6 +238,7 @@ def main(cases: Sequence[str], tables: Sequence[str], update: bool, write_model:
         return
     if update and cases:
         raise click.UsageError("--update writes whole tables, so it takes no cases")
+    compileall.compile_dir(ROOT / "ordcheck", quiet=1)  # as installing does, and as Storm's side has it
     texts = {"machine": _machine()}
     click.echo(texts["machine"])
     for key in tables or TABLES:

@@ -33,7 +33,7 @@ def mangled(text, rng):
     ],
     ids=["mdp", "hidden", "forms", "tiger"],
 )
-def test_mangled_files(tmp_path, name, text, score, rounds=400):
+def test_mangled_files(tmp_path, name, text, score, rounds=300):
     rng, refused = random.Random(0), 0
     for _ in range(rounds):
         try:

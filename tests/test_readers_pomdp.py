@@ -100,6 +100,11 @@ def test_the_spread_of_the_reward_is_refused(score):
         ordcheck.load(FILES / "tiger.pomdp", horizon=2, maximize=score)
 
 
+def test_a_short_file_of_a_vast_model_is_refused(tmp_path):
+    with pytest.raises(ModelError, match="more than 10,000,000 outcomes"):
+        opened(tmp_path, "m.pomdp", "states: 1000 actions: 1 observations: 1000 T: * uniform O: * uniform")
+
+
 def test_rounded_rows_need_snap(tmp_path):
     text = TIGER.replace("0.85 0.15", "0.666667 0.333334")
     with pytest.raises(ModelError, match=r"line 14, 'O: listen : left': .*--snap"):

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 from fractions import Fraction
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -18,7 +19,7 @@ from ordcheck.model import limits
 from ordcheck.model.errors import OutOfTime
 from ordcheck.model.syntax import parse
 from ordcheck.planning import tuned
-from ordcheck.planning.tuned import exact
+from ordcheck.planning.tuned import exact, limbs
 from ordcheck.planning.tuned.network import Network, Objective
 from ordcheck.planning.tuned.passes import on_arrays
 from ordcheck.planning.tuned.pruning import prune
@@ -50,8 +51,11 @@ def everything(optimum):
 
 
 def agreed(graph, order):
-    optimum = on_arrays(graph, order)
-    assert everything(optimum) == everything(recursion.by_keys(graph, order))
+    """Once as the size of the model decides, and once in limbs wherever they can hold the values."""
+    optimum, expected = on_arrays(graph, order), everything(recursion.by_keys(graph, order))
+    assert everything(optimum) == expected
+    with mock.patch.multiple(limbs, ROWS=0, TIE_COST=0):
+        assert everything(on_arrays(graph, order)) == expected
     assert all(type(value) is Fraction for value in optimum.start)
     return optimum
 
@@ -137,6 +141,17 @@ def test_a_long_denominator_is_reduced_on_the_way():
     document = process(1, [0, 1], [Fraction(1, 10**20)], horizon=40)
     document["variables"]["x"] = {"sum": {"*": {"a": THIRD, "b": THIRD}}}
     assert agreed(*question(document, ["E(x)"])).start == (Fraction(40, 3),)
+
+
+@pytest.mark.parametrize("rewards", [[0, 1], [-1, -2], [-(2**22), 2**22, 1], [THIRD, -HALF]])
+@pytest.mark.parametrize("discount", [1, "-9/10", 1000])
+def test_limbs_carry_over_many_steps(monkeypatch, rewards, discount):
+    document = process(len(rewards), rewards, [HALF, THIRD], horizon=60, discount=discount)
+    graph, order = question(document, ["E(x)", "E(y - 10 ** 40 * e)"])
+    monkeypatch.setattr(limbs, "ROWS", 0)
+    monkeypatch.setattr(limbs, "TIE_COST", 0)
+    monkeypatch.delattr(exact, "_Values")
+    assert everything(on_arrays(graph, order)) == everything(recursion.by_keys(graph, order))
 
 
 def test_floats_leave_one_action_where_values_are_far_apart():

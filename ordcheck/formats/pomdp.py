@@ -85,6 +85,7 @@ def _statements(lines: list[str]) -> Iterator[_Statement]:
 # What one statement writes in a row of T or O: its line, whether it replaces the row, and the entries.
 # None is the row of the identity matrix.
 _Write = tuple[int, bool, Mapping[str, Fraction] | None]
+_Rows = dict[tuple[str, str], Row]  # T or O: (action, state) → distribution
 
 
 class _File:
@@ -220,8 +221,7 @@ class _File:
             self._by_row.setdefault((table, *where), []).append(len(self._writes))
             self._writes.append((statement.line, whole, row))
 
-    def rows(self, table: str) -> dict[tuple[str, str], Row]:
-        """T or O: (action, state) → distribution."""
+    def rows(self, table: str) -> _Rows:
         columns = self.names[_AXES[table][-1]]
         rows, known, size = {}, dict[object, Row](), 0
         for action, (index, state) in product(self.names["actions"], enumerate(self.names["states"])):
@@ -261,10 +261,22 @@ def _uniform(names: list[str]) -> Row:
     return dict.fromkeys(names, Fraction(1, len(names)))
 
 
+def _require_few_outcomes(transitions: _Rows, sightings: _Rows) -> None:
+    """A few lines with `uniform` can describe more than memory holds."""
+    total = 0
+    for (action, _), row in transitions.items():
+        limits.tick()
+        if (total := total + sum(len(sightings[action, after]) for after in row)) > limits.EDGES:
+            raise ModelError(
+                f"T and O together have more than {limits.EDGES:,} outcomes", "Use a smaller model."
+            )
+
+
 def read(path: Path, numbers: Numbers) -> Process:
     lines, digest = read_lines(path)
     file = _File(lines, numbers)
     transitions, sightings, actions = file.rows("T"), file.rows("O"), file.names["actions"]
+    _require_few_outcomes(transitions, sightings)
 
     @cache
     def outcomes(action: str, state: str) -> Outcomes:

@@ -1,7 +1,7 @@
 """The recursion of `kernel.recursion.by_keys`, with the same results, on arrays.
 
 `network` flattens the graph, `pruning` drops actions by floats under a rigorous bound, `exact` decides
-what is left, and `passes` runs the two for each key in turn.
+what is left (in `limbs` where they fit), and `passes` runs the two for each key in turn.
 """
 
 from ordcheck.kernel import recursion

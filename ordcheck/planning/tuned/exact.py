@@ -8,6 +8,7 @@ import numpy as np
 
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import Number
+from ordcheck.planning.tuned.limbs import LimbValues, Unfit
 from ordcheck.planning.tuned.network import Array, Batch, Column, Network, Objective, Rows
 from ordcheck.planning.tuned.pruning import Shortlist
 
@@ -19,7 +20,12 @@ def settle(objective: Objective, shortlists: Sequence[Shortlist]) -> tuple[list[
     """The optimal rows at each time, and the optimal value under the initial distribution."""
     network = objective.network
     optimal = [shortlist.rows for shortlist in shortlists]
-    needed, values = _needed(network, shortlists), _Values(objective)
+    needed = _needed(network, shortlists)
+    values: LimbValues | _Values
+    try:
+        values = LimbValues(objective, needed)
+    except Unfit:
+        values = _Values(objective)
     for t in reversed(range(len(needed))):
         limits.tick()
         if len(beaten := values.step(t, network.batch(needed[t]))):
@@ -45,14 +51,6 @@ def _needed(network: Network, shortlists: Sequence[Shortlist]) -> list[Rows]:
     return needed
 
 
-def _common(column: Column, bits: int) -> int | None:
-    common = 1
-    for _, bottom in column.values:
-        if (common := lcm(common, bottom)).bit_length() > bits:
-            return None
-    return common
-
-
 def _objects(items: Iterable[object]) -> Array:
     return np.fromiter(items, object)
 
@@ -68,8 +66,8 @@ class _Values:
         network, self._mean = objective.network, objective.key.kind == "E"
         self._objective, self._nodes = objective, network.ends
         columns = [objective.terminal, *objective.gains]
-        self._whole = all(_common(column, PAYOFF_BITS) for column in columns) and bool(
-            not self._mean or _common(network.chances, CHANCE_BITS)
+        self._whole = all(column.whole(PAYOFF_BITS) for column in columns) and bool(
+            not self._mean or network.chances.whole(CHANCE_BITS)
         )
         terminal, self._bottom = self._over(objective.terminal)
         self._tops = np.zeros(len(network.graph), object)
@@ -88,12 +86,11 @@ class _Values:
 
     def _over(self, column: Column) -> tuple[Array, int]:
         """The column's distinct values, as tops and their bottom."""
-        if not self._whole:
-            from flint import fmpq
+        if self._whole and (whole := column.whole(max(CHANCE_BITS, PAYOFF_BITS))):
+            return _objects(whole[0]), whole[1]
+        from flint import fmpq
 
-            return _objects(fmpq(*ratio) for ratio in column.values), 1
-        common = lcm(*(bottom for _, bottom in column.values))
-        return _objects(top * (common // bottom) for top, bottom in column.values), common
+        return _objects(fmpq(*ratio) for ratio in column.values), 1
 
     def _units(self, t: int) -> list[Number]:
         """What a top of each gain adds to a top of the values. The bottom is widened to fit."""

@@ -1,9 +1,10 @@
 """A graph and its payoffs as flat arrays. A row is one action at one node."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import chain
+from math import lcm
 from operator import itemgetter
 from typing import Any, TypeAlias, TypeVar
 
@@ -41,9 +42,17 @@ class Column:
         merged = _integers(ratios.setdefault(x.as_integer_ratio(), len(ratios)) for x in _ticking(objects))
         self.values, self.codes = list(ratios), merged[codes]
 
+    def whole(self, bits: int) -> tuple[list[int], int] | None:
+        """The values as integers over their common denominator; None if that is longer than `bits`."""
+        common = 1
+        for _, bottom in self.values:
+            if (common := lcm(common, bottom)).bit_length() > bits:
+                return None
+        return [top * (common // bottom) for top, bottom in self.values], common
+
 
 class Runs:
-    """An array cut into consecutive runs, none empty."""
+    """The last axis of an array, cut into consecutive runs, none empty."""
 
     def __init__(self, lengths: Array) -> None:
         self.lengths, self.starts = lengths, lengths.cumsum() - lengths
@@ -51,13 +60,14 @@ class Runs:
         self._width = int(lengths[0]) if even else 0
 
     def reduce(self, operation: np.ufunc, items: Array) -> Array:
+        return self.fold(operation, lambda part: items[..., part])
+
+    def fold(self, operation: np.ufunc, items: Callable[[slice], Array]) -> Array:
+        """`reduce`, for items that are made a part at a time, so that they stay in the cache."""
         if not self._width:
-            return operation.reduceat(items, self.starts)
+            return operation.reduceat(items(slice(None)), self.starts, axis=-1)
         # reduceat spends more on starting a short run than on its items.
-        total = items[:: self._width]
-        for offset in range(1, self._width):
-            total = operation(total, items[offset :: self._width])
-        return total
+        return reduce(operation, (items(slice(first, None, self._width)) for first in range(self._width)))
 
     def spread(self, items: Array) -> Array:
         return items.repeat(self.lengths)
@@ -89,7 +99,7 @@ class Batch:
 
     @cached_property
     def nodes(self) -> Array:
-        return self._network.owners[self.rows[self.by_node.starts]]
+        return self._network.owners.take(self.rows[self.by_node.starts])
 
 
 class Network:
