@@ -54,7 +54,9 @@ def test_a_hidden_label_as_a_guard(tmp_path):
 def test_a_gymnasium_environment():
     lake = pytest.importorskip("gymnasium").make("FrozenLake-v1")
     model = ordcheck.from_gymnasium(lake, 6, features={"f": {"last": 1}})
-    assert certified(model)["feature.f.markov_reward"] == "holds"
+    found = certified(model)
+    # The goal pays on arrival, which no reward on a state and an action can do at the last step.
+    assert (found["feature.f.markov"], found["feature.f.markov_reward"]) == ("holds", "fails")
     assert ordcheck.solve(model).value == Fraction(1, 243)
 
 

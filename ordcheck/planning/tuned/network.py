@@ -99,7 +99,8 @@ class Batch:
 
     @cached_property
     def nodes(self) -> Array:
-        return self._network.owners.take(self.rows[self.by_node.starts])
+        firsts: Rows = self.rows[self.by_node.starts]
+        return self._network.owners[firsts]
 
 
 class Network:
