@@ -101,7 +101,7 @@ def _paid(variable: Variable, index: int, move: Move) -> Fraction:
     if pay is None:
         return ZERO
     mean = dot(move.row.values(), [pay(move.states[index], move.action, o) for o in move.row])
-    return mean and mean * move.mass * variable.weight(move.t)
+    return Fraction(mean * move.mass * variable.weight(move.t)) if mean else ZERO
 
 
 def _outcome(
