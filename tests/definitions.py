@@ -48,11 +48,14 @@ def as_table(process, policy):
 
 
 class Process(Oracle):
-    """Definition 6."""
+    """Definition 6. `rng` draws lotteries and policies."""
 
-    def __init__(self, document):
+    def __init__(self, document, rng=None):
         super().__init__(document)
-        self._objectives = {}
+        self.rng, self._objectives = rng, {}
+
+    def __repr__(self):
+        return json.dumps(self.document, default=str)
 
     def objective(self, lottery):
         key = frozenset(lottery.items())
@@ -73,10 +76,10 @@ class Process(Oracle):
             best = best if self.leq(lottery, best) else lottery
         return best
 
-    def lottery(self, rng):
+    def lottery(self):
         """One to three trajectories, with small denominators."""
-        parts = rng.randint(1, 3)
-        return mix(*((Fraction(1, parts), sure(w)) for w in rng.choices(self.trajectories, k=parts)))
+        parts = self.rng.randint(1, 3)
+        return mix(*((Fraction(1, parts), sure(w)) for w in self.rng.choices(self.trajectories, k=parts)))
 
     def refutes(self, axiom, a, b, c, alpha):
         """Definitions 1 and 11, but for interpolation, which no one weight refutes."""
@@ -148,20 +151,20 @@ class Process(Oracle):
     def optimal_sets(self):
         return {history: set(actions) for history, actions in self.optimal_actions().items()}
 
-    def greedy(self, rng, best_actions=None, *, coins=False, slips=0):
+    def greedy(self, best_actions=None, *, coins=False, slips=0):
         """A candidate policy, built backwards. It plays best actions, but at `slips` histories it plays any."""
-        table, loose = {}, rng.sample(self.decisions, min(slips, len(self.decisions)))
+        table, loose = {}, self.rng.sample(self.decisions, min(slips, len(self.decisions)))
         for history in reversed(self.decisions):
             best = (best_actions or self.best_actions)(table.get, history)
             actions = sorted(self.moves(history) if history in loose else best)
-            played = rng.sample(actions, rng.randint(1, len(actions)) if coins else 1)
+            played = self.rng.sample(actions, self.rng.randint(1, len(actions)) if coins else 1)
             table[history] = {action: Fraction(1, len(played)) for action in played}
         return table.get
 
-    def candidates(self, rng, best_actions=None):
+    def candidates(self, best_actions=None):
         """Policies on both sides of optimality, the deterministic ones first."""
         return [
-            self.greedy(rng, best_actions, coins=coins, slips=slips)
+            self.greedy(best_actions, coins=coins, slips=slips)
             for coins in (False, True)
             for slips in (0, 1, 2, 99)
         ]
@@ -230,7 +233,7 @@ class Embedded(Process):
     list, with a table of action → number for each label. The preference must read them through E alone.
     """
 
-    def __init__(self, environment, preference, patterns, variables, gamma):
+    def __init__(self, environment, preference, patterns, variables, gamma, rng=None):
         keys, labels = [*patterns, "*"], [*(f"x{i}" for i in range(len(patterns))), "other"]
         weights = [number(g) / sum(map(number, gamma)) for g in gamma]
 
@@ -239,7 +242,9 @@ class Embedded(Process):
 
         sums = {name: {"sum": table(rows), "weights": weights} for name, rows in variables.items()}
         features = {"f": {"table": table(labels), "gamma": gamma}}
-        super().__init__(environment | {"variables": sums, "preference": preference, "features": features})
+        super().__init__(
+            environment | {"variables": sums, "preference": preference, "features": features}, rng
+        )
         actions = environment["actions"]
         columns = {name: [row[a] for row in rows for a in actions] for name, rows in variables.items()}
         self.inner = Process(on_outcomes(preference, **columns))
@@ -248,9 +253,9 @@ class Embedded(Process):
     def future(self, lottery, t=0):
         return {self.outcomes[pair]: share for pair, share in self.frequency("f", lottery, t).items()}
 
-    def embeds(self, rng):
+    def embeds(self):
         """Equation (13), on some random lotteries."""
-        drawn = [(d, self.future(d)) for d in (self.lottery(rng) for _ in range(5))]
+        drawn = [(d, self.future(d)) for d in (self.lottery() for _ in range(5))]
         return all(self.leq(a, b) == self.inner.leq(x, y) for (a, x), (b, y) in product(drawn, repeat=2))
 
     def _futures(self, policy, history):

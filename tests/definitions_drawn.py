@@ -1,15 +1,18 @@
-"""Random instances for the statements of paper A, and ordcheck's verdicts on them."""
+"""Random instances for the statements of paper A, and ordcheck's verdicts on them.
+
+An instance grows from one seed, with dense tables. In the plain models that Hypothesis favours, the past
+seldom matters, so a theorem would pass on them with its premise left out.
+"""
 
 from random import Random
 
 from definitions import Embedded, Process, as_table
 from hypothesis import settings
 from hypothesis import strategies as st
-from strategies import ACTIONS, OBSERVATIONS, documents, moves, rows, small, tables
+from strategies import ACTIONS, OBSERVATIONS, ROWS
 
 import ordcheck
 
-rngs = st.integers(0, 10**6).map(Random)
 fewer = settings(max_examples=settings().max_examples // 2)
 
 # Orders that satisfy the axioms of Theorem 13, and are not written as a mean.
@@ -21,32 +24,81 @@ DISGUISED = [
     {"relation": "E(A.x - B.x) <= E(B.y - A.y)"},
     {"maximize": "E(x) * abs(E(x))"},
 ]
-# Features whose next label follows from the label, the action and the observation.
+# The patterns of features whose next label follows from the label, the action and the observation.
 RECURSIVE = [["q"], ["q", "q ..."], ["b *"], []]
+PAST = ["a p", "b q", "^ q", "p * q", "b *", "q * p"]
 
 
-def processes(preferences, horizons=(2,)):
-    return documents(preferences, horizons).map(Process)
+def drawn(make, *arguments, **options):
+    return st.integers(0, 10**9).map(lambda seed: make(Random(seed), *arguments, **options))
 
 
-@st.composite
-def embedded(draw, preferences, markov=True, horizons=(2,), features=RECURSIVE):
-    """With `markov` the transitions read only the label."""
-    horizon, patterns = draw(st.sampled_from(horizons)), draw(st.sampled_from(features))
-    keys = [*patterns, "*"]
-    environment = {
+def some(make, *arguments, **options):
+    """Instances among which to look for a counterexample."""
+    return (make(Random(seed), *arguments, **options) for seed in range(100))
+
+
+def table(keys, entry):
+    return [{key: entry()} for key in (*keys, "*")]
+
+
+def amount(rng):
+    return rng.randint(-1, 2)
+
+
+def history_table(rng, entry):
+    return table([*rng.sample(PAST, 2), "q"], entry)
+
+
+def environment(rng, horizon, keys=None):
+    """The transitions read only which of the `keys` matches first, if those are given."""
+
+    def moves():
+        return {"a": rng.choice(ROWS), "b": rng.choice([*ROWS, *ROWS, *ROWS, None])}
+
+    return {
         "observations": OBSERVATIONS,
         "actions": ACTIONS,
         "horizon": horizon,
-        "initial": draw(rows) if horizon < 3 else {"p": 1},
-        "transitions": [{key: draw(moves())} for key in keys] if markov else draw(tables(moves())),
+        "initial": rng.choice(ROWS if horizon < 3 else ROWS[:2]),
+        "transitions": history_table(rng, moves) if keys is None else table(keys, moves),
     }
+
+
+def weights(rng, horizon):
+    gamma = rng.choices([1, 1, 0, "1/2", 2], k=horizon)
+    return gamma if any(gamma) else [1] * horizon
+
+
+def instance(rng, preferences, horizons=(2,)):
+    """With the variables x and y, the event e, and a feature f that has at most two labels."""
+    horizon = rng.choice(horizons)
+
+    def variable():
+        pay = history_table(rng, lambda: {action: amount(rng) for action in ACTIONS})
+        return {
+            "sum": pay if rng.random() < 0.7 else table(["q"], lambda: {rng.choice(ACTIONS): amount(rng)})
+        }
+
+    event = {"event": rng.choice(["b q ...", "a p", "^ * a ...", "b *", "a q ..."])}
+    feature = rng.choice([{"last": 0}, {"last": 1}, {"table": {rng.choice(PAST): "u", "*": "v"}}])
+    document = environment(rng, horizon) | {
+        "variables": {"x": variable(), "y": variable(), "e": event},
+        "preference": rng.choice(preferences),
+        "features": {"f": feature | {"gamma": weights(rng, horizon)}},
+    }
+    return Process(document, rng)
+
+
+def embedding(rng, preferences, markov=False, horizons=(2,), features=RECURSIVE):
+    """With the variables x and y, and e, which is 0 or 1 on each pair of a label and an action."""
+    horizon, patterns = rng.choice(horizons), rng.choice(features)
     variables = {
-        name: [{action: draw(values) for action in ACTIONS} for _ in keys]
-        for name, values in (("x", small), ("y", small), ("e", st.sampled_from([0, 0, 1])))
+        name: [{action: rng.choice(values) for action in ACTIONS} for _ in range(len(patterns) + 1)]
+        for name, values in (("x", range(-1, 3)), ("y", range(-1, 3)), ("e", [0, 0, 1]))
     }
-    gamma = draw(st.tuples(*[st.sampled_from([1, 1, 0, "1/2", 2])] * horizon).filter(any))
-    return Embedded(environment, draw(st.sampled_from(preferences)), patterns, variables, list(gamma))
+    world = environment(rng, horizon, patterns if markov else None)
+    return Embedded(world, rng.choice(preferences), patterns, variables, weights(rng, horizon), rng)
 
 
 def judged(process, policies):

@@ -5,12 +5,18 @@ from fractions import Fraction
 from itertools import combinations, product
 
 import pytest
-from definitions import HALF, WEIGHTS, Embedded, Process, blend, example, grid, sure, words
-from definitions_drawn import DISGUISED, embedded, fewer, rngs, verdicts
+from definitions import HALF, WEIGHTS, Embedded, Process, as_table, blend, example, grid, sure, words
+from definitions_drawn import (
+    DISGUISED,
+    drawn,
+    embedding,
+    fewer,
+    instance,
+    verdicts,
+)
 from hypothesis import given
-from hypothesis import strategies as st
 from oracle import lottery_from_json
-from strategies import CONSISTENT, CONVEX, LINEAR, ROOT, documents, tables
+from strategies import CONSISTENT, CONVEX, LINEAR, ROOT
 
 import ordcheck
 
@@ -23,11 +29,20 @@ FACES = [
 ]
 OTHERS = [{"maximize": "min(E(x), E(y))"}, {"pareto": ["E(x)", "E(y)"]}, {"maximize": "E(x) * E(y)"}]
 
-coarse = st.sampled_from([{"last": 0}, {"last": 1}]) | st.builds(dict, table=tables(st.sampled_from("uv")))
+
+def spelled(label):
+    return label if isinstance(label, str) else " ".join(label)
 
 
-def with_feature(preferences, features):
-    return st.builds(lambda d, f: Process(d | {"features": {"f": f}}), documents(preferences, (2,)), features)
+def recursion(process, policy):
+    """ordcheck's word on (14)."""
+
+    def leq(*frequencies):
+        return process.inner.leq(*({process.outcomes[pair]: p for pair, p in f.items()} for f in frequencies))
+
+    result = ordcheck.frequency_recursion(process.document, "f", as_table(process, policy), leq)
+    assert result.decided, result
+    return result.verdict == "holds"
 
 
 def some_optimal(process, feature, weights=(), clock=True):
@@ -53,6 +68,10 @@ def test_example_23(k):
     assert verdicts(maze.document, "feature.f.optimal_policy") == [k == 4]
 
 
+def test_example_23_the_shortest_window():
+    assert ordcheck.shortest_window(example("example-23")) == 4
+
+
 def test_definition_24_without_a_clock_theorem_32_ii_fails():
     process = Process(example("theorem-33"))
     assert process.markov("last") and not twins_told_apart(process, "last")
@@ -76,7 +95,7 @@ def test_proposition_25_only_if_fails():
     assert verdicts(process.document, checks) == [True, False, True]
 
 
-@given(with_feature(CONSISTENT, coarse))
+@given(drawn(instance, CONSISTENT))
 def test_proposition_25_for_deterministic_policies(process):
     exists = some_optimal(process, "f")
     assert process.condition_11("f") == exists
@@ -84,7 +103,7 @@ def test_proposition_25_for_deterministic_policies(process):
 
 
 @fewer
-@given(with_feature(CONVEX, coarse))
+@given(drawn(instance, CONVEX))
 def test_proposition_25_for_convex_orders(process):
     exists = some_optimal(process, "f", [HALF])
     assert process.condition_11("f") == exists
@@ -110,18 +129,18 @@ def test_theorem_33_fails_when_its_sum_starts_at_1():
     assert verdicts(process.document, checks) == [True, True, False]
 
 
-gammas = st.tuples(*[st.sampled_from([1, 0, "1/2", 2])] * 2).filter(any).map(list)
-weighted = st.builds(lambda f, gamma: f | {"gamma": gamma}, coarse | st.just({"last": 2}), gammas)
-
-
 @fewer
-@given(with_feature(LINEAR, weighted), rngs)
-def test_lemma_27(process, rng):
-    lottery = process.lottery(rng)
+@given(drawn(instance, LINEAR))
+def test_lemma_27(process):
+    lottery = process.lottery()
     for start, stop in combinations(range(process.horizon + 1), 2):
         frequency = process.frequency("f", lottery, start, stop)
         assert all(share > 0 for share in frequency.values())
         assert sum(frequency.values()) == any(process.gamma("f")[start:stop])
+        written = {" ".join(w): chance for w, chance in lottery.items()}
+        assert ordcheck.frequencies(process.document, "f", lottery=written, t1=start, t2=stop) == {
+            (spelled(label), action): share for (label, action), share in frequency.items()
+        }
 
 
 def test_example_29():
@@ -133,9 +152,9 @@ def test_example_29():
 
 
 @fewer
-@given(embedded([{"lexicographic": ["E(x)", "E(y)"]}], markov=False, features=[["q"]]), rngs)
-def test_example_29_any_tie_break_on_pairs_embeds(process, rng):
-    assert process.embeds(rng)
+@given(drawn(embedding, [{"lexicographic": ["E(x)", "E(y)"]}], features=[["q"]]))
+def test_example_29_any_tie_break_on_pairs_embeds(process):
+    assert process.embeds()
     assert verdicts(process.document, "convex,feature.f.embeds") == [True, True]
 
 
@@ -149,25 +168,27 @@ def test_example_30():
 
 
 @fewer
-@given(embedded(MEANS + FACES + OTHERS, markov=False, features=[["p a p", "q * p", "b q"]]), rngs)
-def test_example_30_any_order_on_segments_embeds(process, rng):
+@given(drawn(embedding, MEANS + FACES + OTHERS, features=[["p a p", "q * p", "b q"]]))
+def test_example_30_any_order_on_segments_embeds(process):
     """The feature f groups the segments, so the order is one on segments too."""
-    assert process.embeds(rng)
+    assert process.embeds()
     window = {"last": 2, "gamma": process.document["features"]["f"]["gamma"]}
     assert verdicts(process.document | {"features": {"f": window}}, "feature.f.embeds") == [True]
 
 
 @fewer
-@given(embedded(MEANS + FACES, markov=False), rngs)
-def test_theorem_32_i(process, rng):
-    assert process.embeds(rng)
-    recursive = list(filter(process.relation_14, process.candidates(rng, process.best_for_the_future)))
+@given(drawn(embedding, MEANS + FACES))
+def test_theorem_32_i(process):
+    assert process.embeds()
+    policies = process.candidates(process.best_for_the_future)
+    recursive = list(filter(process.relation_14, policies))
     assert len(recursive) >= 2
     assert all(map(process.optimal, recursive))
+    assert all(recursion(process, policy) == (policy in recursive) for policy in policies[::3])
 
 
 @fewer
-@given(embedded(MEANS + FACES, horizons=(2, 3)))
+@given(drawn(embedding, MEANS + FACES, markov=True, horizons=(2, 3)))
 def test_theorem_32_ii(process):
     assert process.markov("f")
     assert some_optimal(process, "f")
@@ -180,14 +201,14 @@ def test_theorem_32_relation_14_is_vacuous_where_no_weight_remains():
     process = never_b(gamma=[1, 0, 0])
     policy = process.policy({"^ o": "a", "*": "b"})
     assert process.frequency("f", process.outcome(policy, words("o a o")), 1) == {}
-    assert process.relation_14(policy) and process.optimal(policy)
+    assert process.relation_14(policy) and process.optimal(policy) and recursion(process, policy)
     assert not process.relation_14(process.policy({"*": "b"}))
 
 
 @fewer
-@given(embedded(MEANS + FACES, markov=False), rngs)
-def test_f1(process, rng):
-    for policy in process.candidates(rng)[2::2]:
+@given(drawn(embedding, MEANS + FACES))
+def test_f1(process):
+    for policy in process.candidates()[2::2]:
         for history in process.decisions:
             future = process.best_for_the_future(policy, history)
             assert future and future <= process.best_actions(policy, history)
@@ -213,16 +234,16 @@ def test_f2_and_16_fail_for_an_optimal_policy():
     assert process.markov("f") and process.optimal(policy)
     assert process.best_for_the_future(policy, after_a) == {"a"} == process.optimal_sets[after_a]
     assert process.best_for_the_future(policy, after_b) == {"a", "b"}
-    assert not process.relation_14(policy)
+    assert not process.relation_14(policy) and not recursion(process, policy)
     checks = "feature.blind.markov,feature.blind.embeds,policy.resigned.optimal"
     assert verdicts(model.document, checks) == [True] * 3
 
 
 @fewer
-@given(embedded(MEANS + FACES, horizons=(2, 3)), rngs)
-def test_f2_and_16_for_policies_that_satisfy_14(process, rng):
+@given(drawn(embedding, MEANS + FACES, markov=True, horizons=(2, 3)))
+def test_f2_and_16_for_policies_that_satisfy_14(process):
     for coins in (False, True):
-        policy = process.greedy(rng, process.best_for_the_future, coins=coins)
+        policy = process.greedy(process.best_for_the_future, coins=coins)
         assert process.relation_14(policy)
         for group in process.groups("f"):
             first, *others = (process.best_for_the_future(policy, history) for history in group)
@@ -252,41 +273,39 @@ def test_theorem_32_premise_is_more_than_embeds_markov_and_assumption_1():
     assert report["feature.last.optimal_policy"].verdict == "fails"
 
 
-def expresses(process, reward, rng):
-    lotteries = [process.lottery(rng) for _ in range(5)]
+def expresses(process, reward):
+    lotteries = [process.lottery() for _ in range(5)]
     paid = [(d, process.markov_return("f", reward, d)) for d in lotteries]
     return all(process.leq(a, b) == (x <= y) for (a, x), (b, y) in product(paid, repeat=2))
 
 
 def reward_of(result, process):
     table, labels = result.witness["reward"], {process.label("f", h) for h in process.decisions}
-    return {
-        (x, a): r for x in labels for a, r in table.get(x if isinstance(x, str) else " ".join(x), {}).items()
-    }
+    return {(x, a): r for x in labels for a, r in table.get(spelled(x), {}).items()}
 
 
 @fewer
-@given(embedded(DISGUISED, markov=False), rngs)
-def test_theorem_33_an_embedding_gives_a_reward(process, rng):
-    assert process.embeds(rng)
+@given(drawn(embedding, DISGUISED))
+def test_theorem_33_an_embedding_gives_a_reward(process):
+    assert process.embeds()
     utility = process.inner.utility()
-    assert expresses(process, {pair: utility[outcome] for pair, outcome in process.outcomes.items()}, rng)
+    assert expresses(process, {pair: utility[outcome] for pair, outcome in process.outcomes.items()})
     result = ordcheck.verify(process.document, only="feature.f.markov_reward", timeout=60)[
         "feature.f.markov_reward"
     ]
     assert result.verdict == "holds"
-    assert expresses(process, reward_of(result, process), rng)
+    assert expresses(process, reward_of(result, process))
 
 
 @fewer
-@given(embedded([{"maximize": "E(x)"}], markov=False), rngs)
-def test_theorem_33_a_reward_gives_an_embedding(process, rng):
+@given(drawn(embedding, [{"maximize": "E(x)"}]))
+def test_theorem_33_a_reward_gives_an_embedding(process):
     reward = {pair: process.inner.values(outcome)["x"] for pair, outcome in process.outcomes.items()}
-    assert expresses(process, reward, rng)
-    lottery = process.lottery(rng)
+    assert expresses(process, reward)
+    lottery = process.lottery()
     mean = sum(share * reward[pair] for pair, share in process.frequency("f", lottery).items())
     assert mean == process.markov_return("f", reward, lottery) / sum(process.gamma("f"))  # (17), from t = 0
-    assert process.embeds(rng)
+    assert process.embeds()
     assert verdicts(process.document, "feature.f.embeds,feature.f.markov_reward") == [True, True]
 
 
@@ -299,8 +318,8 @@ def rank(rows):
     return len(pivots)
 
 
-@given(with_feature(LINEAR, weighted), rngs)
-def test_theorem_33_on_any_expected_utility(process, rng):
+@given(drawn(instance, LINEAR))
+def test_theorem_33_on_any_expected_utility(process):
     """A Markov reward solves a linear system, with an equation for each trajectory."""
     points = list(map(sure, process.trajectories))
     frequencies = [process.frequency("f", point) for point in points]
@@ -310,7 +329,7 @@ def test_theorem_33_on_any_expected_utility(process, rng):
     report = ordcheck.verify(process.document, only="feature.f.embeds,feature.f.markov_reward", timeout=60)
     assert [result.verdict for result in report.checks.values()] == ["holds" if solvable else "fails"] * 2
     if solvable:
-        assert expresses(process, reward_of(report["feature.f.markov_reward"], process), rng)
+        assert expresses(process, reward_of(report["feature.f.markov_reward"], process))
     else:
         a, b = (lottery_from_json(report["feature.f.embeds"].witness[name]) for name in "AB")
         assert process.frequency("f", a) == process.frequency("f", b)

@@ -3,7 +3,13 @@
 from fractions import Fraction
 
 from definitions import HALF, WEIGHTS, Process, blend, example, on_outcomes, sure, words
-from definitions_drawn import fewer, judged, processes, rngs, verdicts
+from definitions_drawn import (
+    drawn,
+    fewer,
+    instance,
+    judged,
+    verdicts,
+)
 from hypothesis import given
 from oracle import mix
 from strategies import CONSISTENT, CONVEX
@@ -55,9 +61,9 @@ def test_remark_after_proposition_14_repaired():
 
 
 @fewer
-@given(processes(CONSISTENT), rngs)
-def test_theorem_15_i(process, rng):
-    policy = process.greedy(rng)
+@given(drawn(instance, CONSISTENT))
+def test_theorem_15_i(process):
+    policy = process.greedy()
     assert all(len(policy(h)) == 1 for h in process.decisions)
     assert process.optimal(policy)
     solution = ordcheck.solve(process.document, timeout=60)
@@ -66,9 +72,9 @@ def test_theorem_15_i(process, rng):
 
 
 @fewer
-@given(processes(CONSISTENT, horizons=(2, 2, 2, 3)), rngs)
-def test_theorem_15_ii_and_its_converse(process, rng):
-    policies = process.candidates(rng)
+@given(drawn(instance, CONSISTENT, horizons=(2, 2, 2, 3)))
+def test_theorem_15_ii_and_its_converse(process):
+    policies = process.candidates()
     recursive = [process.relation_8(policy) for policy in policies]
     assert [process.optimal(policy) for policy in policies] == recursive
     assert judged(process, policies) == recursive
@@ -101,20 +107,20 @@ def test_lemma_16_fails_without_its_last_hypothesis():
 
 
 @fewer
-@given(processes(CONSISTENT), rngs)
-def test_lemma_16_with_every_hypothesis(process, rng):
+@given(drawn(instance, CONSISTENT))
+def test_lemma_16_with_every_hypothesis(process):
     for n in (1, 2, 3, 4) * 3:
-        pairs = [(process.lottery(rng), process.lottery(rng)) for _ in range(n)]
+        pairs = [(process.lottery(), process.lottery()) for _ in range(n)]
         a, b = zip(*(pair if process.leq(*pair) else pair[::-1] for pair in pairs), strict=True)
-        shares = [1, *rng.choices(range(3), k=n - 1)]
+        shares = [1, *process.rng.choices(range(3), k=n - 1)]
         weights = [Fraction(share, sum(shares)) for share in shares]
         assert process.leq(mix(*zip(weights, a, strict=True)), mix(*zip(weights, b, strict=True)))
 
 
 @fewer
-@given(processes(CONSISTENT), rngs)
-def test_lemma_21(process, rng):
-    optimal = list(filter(process.optimal, process.candidates(rng)))
+@given(drawn(instance, CONSISTENT))
+def test_lemma_21(process):
+    optimal = list(filter(process.optimal, process.candidates()))
     assert len(optimal) >= 2
     solution = ordcheck.solve(process.document, timeout=60)
     for history in process.decisions:
@@ -124,10 +130,10 @@ def test_lemma_21(process, rng):
 
 
 @fewer
-@given(processes(CONSISTENT), rngs)
-def test_corollary_22_if(process, rng):
+@given(drawn(instance, CONSISTENT))
+def test_corollary_22_if(process):
     for coins in (False, True, True):
-        assert process.optimal(process.greedy(rng, lambda _, h: process.optimal_sets[h], coins=coins))
+        assert process.optimal(process.greedy(lambda _, h: process.optimal_sets[h], coins=coins))
 
 
 def test_corollary_22_only_if_fails():
@@ -140,24 +146,24 @@ def test_corollary_22_only_if_fails():
 
 
 @fewer
-@given(processes(CONSISTENT), rngs)
-def test_corollary_22_for_deterministic_policies(process, rng):
-    for policy in process.candidates(rng)[:4]:
+@given(drawn(instance, CONSISTENT))
+def test_corollary_22_for_deterministic_policies(process):
+    for policy in process.candidates()[:4]:
         assert process.optimal(policy) == supported(process, policy)
 
 
 @fewer
-@given(processes(CONVEX), rngs)
-def test_corollary_22_for_convex_orders(process, rng):
-    for policy in process.candidates(rng)[4:]:
+@given(drawn(instance, CONVEX))
+def test_corollary_22_for_convex_orders(process):
+    for policy in process.candidates()[4:]:
         assert process.optimal(policy) == supported(process, policy)
 
 
 @fewer
-@given(processes([p for p in CONSISTENT if p not in CONVEX]), rngs)
-def test_corollary_22_in_general(process, rng):
+@given(drawn(instance, [p for p in CONSISTENT if p not in CONVEX]))
+def test_corollary_22_in_general(process):
     """A policy is optimal just if its mixture of the optimal continuations always ties with the best of them."""
-    best = process.greedy(rng)
+    best = process.greedy()
     assert process.optimal(best)
 
     def as_good(policy, history):
@@ -166,7 +172,7 @@ def test_corollary_22_in_general(process, rng):
         return process.tied(mixture, process.greatest(continuations.values()))
 
     policies = [
-        *process.candidates(rng),
+        *process.candidates(),
         lambda h: dict.fromkeys(process.moves(h), Fraction(1, len(process.moves(h)))),
     ]
     expected = [all(as_good(policy, h) for h in process.decisions) for policy in policies]

@@ -7,13 +7,20 @@ from math import factorial
 from random import Random
 
 import pytest
-from definitions import HALF, WEIGHTS, Process, blend, example, grid, on_outcomes, sure, words
-from definitions_drawn import DISGUISED, fewer, judged, processes, rngs, verdicts
-from hypothesis import example as also
+from definitions import HALF, WEIGHTS, Process, as_table, blend, example, grid, on_outcomes, sure, words
+from definitions_drawn import (
+    DISGUISED,
+    amount,
+    drawn,
+    fewer,
+    history_table,
+    instance,
+    judged,
+    verdicts,
+)
 from hypothesis import given
-from hypothesis import strategies as st
 from oracle import lookup, lottery_from_json, number
-from strategies import CONSISTENT, INCONSISTENT, documents, small, tables
+from strategies import CONSISTENT, INCONSISTENT
 
 import ordcheck
 
@@ -45,13 +52,17 @@ def test_example_4():
     thanked = [chat.moves(h)["answer"][(*h, "answer", "thanks")] for h in (early, late)]
     assert thanked == [Fraction(1, 3), Fraction(9, 10)]
     assert not chat.markov("message")
+    patient = chat.policy(chat.document["policies"]["patient"])
+    assert lottery_from_json(ordcheck.distribution(chat.document, "patient", early)) == chat.outcome(
+        patient, early
+    )
     assert verdicts(chat.document, "feature.message.markov") == [False]
 
 
 @fewer
-@given(processes(SCORES), rngs)
-def test_example_7(process, rng):
-    assert not process.refuted([process.lottery(rng) for _ in range(4)], ("total", "transitive"))
+@given(drawn(instance, SCORES))
+def test_example_7(process):
+    assert not process.refuted([process.lottery() for _ in range(4)], ("total", "transitive"))
     assert verdicts(process.document, "reflexive,total,transitive") == [True] * 3
 
 
@@ -66,8 +77,8 @@ def test_example_7_an_optimal_chat_is_best_in_every_conversation():
 class Rewarded(Process):
     """A process whose preference is the expected sum of the reward x, which is paid at histories."""
 
-    def __init__(self, document, reward):
-        super().__init__(document | {"variables": {"x": {"sum": reward}}})
+    def __init__(self, document, reward, rng):
+        super().__init__(document | {"variables": {"x": {"sum": reward}}}, rng)
         self.reward = lambda history: number(lookup(reward, history))
 
     def to_go(self, lottery, history):
@@ -79,29 +90,40 @@ class Rewarded(Process):
         return self.to_go(self.outcome(policy, history), history)
 
 
-rewarded = st.builds(Rewarded, documents([{"maximize": "E(x)"}], horizons=(2,)), tables(small))
+def with_reward(rng):
+    return Rewarded(
+        instance(rng, [{"maximize": "E(x)"}]).document, history_table(rng, lambda: amount(rng)), rng
+    )
+
+
+rewarded = drawn(with_reward)
 
 
 @fewer
-@given(rewarded, rngs)
-def test_theorem_10(process, rng):
+@given(rewarded)
+def test_theorem_10(process):
     highest = {h: max(process.to_go(d, h) for d in process.achievable(h)) for h in process.decisions}
-    policies = process.candidates(rng)
+    policies = process.candidates()
     best = [all(process.value(policy, h) == highest[h] for h in highest) for policy in policies]
     assert [process.optimal(policy) for policy in policies] == best
     assert judged(process, policies) == best
+    history = process.rng.choice(process.decisions)
+    table = as_table(process, policies[-1])
+    assert ordcheck.value(process.document, table, history, reward="x") == process.value(
+        policies[-1], history
+    )
 
 
 @fewer
-@given(rewarded, rngs)
-def test_corollary_19(process, rng):
+@given(rewarded)
+def test_corollary_19(process):
     def backup(policy, history):
         rows = process.moves(history).values()
         return process.reward(history) + max(
             sum(chance * process.value(policy, child) for child, chance in row.items()) for row in rows
         )
 
-    for policy in process.candidates(rng):
+    for policy in process.candidates():
         bellman = all(process.value(policy, h) == backup(policy, h) for h in process.decisions)
         assert process.optimal(policy) == bellman
         if bellman:
@@ -112,13 +134,13 @@ def test_corollary_19(process, rng):
 class Risky(Process):
     """Example 12, compared exactly. The score is a pair (c, p), which stands for c·exp(p)."""
 
-    def __init__(self, beta, safe, risky):
+    def __init__(self, beta, safe, risky, rng=None):
         """`safe` and `risky` give u - β off the event E and on it."""
         utility = [beta + above for above in (*safe, *risky)]
         document = on_outcomes(
             example("example-12")["preference"], u=utility, risk=[0] * len(safe) + [1] * len(risky)
         )
-        super().__init__(document | {"parameters": {"beta": beta}})
+        super().__init__(document | {"parameters": {"beta": beta}}, rng)
         self.beta = beta
 
     def objective(self, lottery):
@@ -140,17 +162,14 @@ def _exp(power):
     return sum(Fraction(power) ** n / factorial(n) for n in range(21)) if power else 1
 
 
-margins = st.sampled_from([HALF, 1, 2, 3])
-safe_margins = st.lists(margins, min_size=2, max_size=3, unique=True).map(sorted)
-risky_margins = st.lists(margins, min_size=1, max_size=2)
-
-
-@fewer
-@given(st.sampled_from([-2, -1, -HALF, 0]), safe_margins, risky_margins, rngs)
-def test_example_12_with_beta_at_most_0(beta, safe, risky, rng):
-    process = Risky(beta, safe, risky)
-    lotteries = [process.lottery(rng) for _ in range(4)]
-    assert not process.refuted(lotteries, ("total", "transitive", "consistent"))
+@pytest.mark.parametrize("beta", [-2, -HALF, 0])
+@pytest.mark.parametrize(("safe", "risky"), [([HALF, 1], [3]), ([1, 2, 3], [HALF, 2])])
+def test_example_12_with_beta_at_most_0(beta, safe, risky):
+    process = Risky(beta, safe, risky, Random(0))
+    for _ in range(3):
+        assert not process.refuted(
+            [process.lottery() for _ in range(4)], ("total", "transitive", "consistent")
+        )
     low, high, crash = (sure(process.trajectories[i]) for i in (0, 1, -1))
     assert process.refutes("convex", high, low, crash, HALF)
     assert process.below(crash, low) and process.below(low, high)
@@ -178,9 +197,9 @@ def test_example_12_on_a_road(name, consistent):
 
 
 @fewer
-@given(rewarded, rngs)
-def test_theorem_13_a_reward_satisfies_the_axioms(process, rng):
-    lotteries = sorted((process.lottery(rng) for _ in range(3)), key=process.objective)
+@given(rewarded)
+def test_theorem_13_a_reward_satisfies_the_axioms(process):
+    lotteries = sorted((process.lottery() for _ in range(3)), key=process.objective)
     assert not process.refuted(lotteries)
     low, middle, high = map(process.objective, lotteries)
     alpha = (high - middle) / (high - low or 1)
@@ -190,15 +209,23 @@ def test_theorem_13_a_reward_satisfies_the_axioms(process, rng):
 
 
 @fewer
-@given(processes(DISGUISED), rngs)
-def test_theorem_13_the_axioms_give_a_reward(process, rng):
+@given(drawn(instance, DISGUISED))
+def test_theorem_13_the_axioms_give_a_reward(process):
     utility = process.utility()
-    for a, b in product([process.lottery(rng) for _ in range(5)], repeat=2):
+    for a, b in product([process.lottery() for _ in range(5)], repeat=2):
         assert process.leq(a, b) == (mean(utility, a) <= mean(utility, b))
     result = ordcheck.verify(process.document, only="reward", timeout=60)["reward"]
     assert result.verdict == "holds"
     recovered = {w: process.score(f"E({result.witness['utility']})", A=sure(w)) for w in utility}
     assert rescaled(recovered) == utility
+
+
+@pytest.mark.parametrize(("other", "same"), [("E(3 * u - 2)", True), ("E(-u)", False), ("E(u * u)", False)])
+def test_theorem_13_only_a_positive_affine_map_keeps_the_order(other, same):
+    first, second = (Process(on_outcomes({"maximize": x}, u=[0, 1, 2])) for x in ("E(u)", other))
+    pairs = product(grid(first.trajectories, 2), repeat=2)
+    assert all(first.leq(*pair) == second.leq(*pair) for pair in pairs) == same
+    assert ordcheck.same_order(first.document, {"maximize": other}).verdict == ("holds" if same else "fails")
 
 
 def test_theorem_13_the_utility_is_unique():
@@ -214,9 +241,9 @@ def test_theorem_13_the_utility_is_unique():
 
 
 @fewer
-@given(processes(CONSISTENT), rngs)
-def test_corollary_17(process, rng):
-    assert process.optimal(process.greedy(rng))
+@given(drawn(instance, CONSISTENT))
+def test_corollary_17(process):
+    assert process.optimal(process.greedy())
     report = ordcheck.verify(process.document, only="convex,interpolation,reward,optimal_policy", timeout=60)
     assert report["optimal_policy"].verdict == "holds"
     failed = [axiom for axiom in ("convex", "interpolation") if report[axiom].verdict == "fails"]
@@ -225,19 +252,19 @@ def test_corollary_17(process, rng):
     assert all(replayed(process, axiom, report[axiom].witness) for axiom in failed)
     if not failed:
         utility = process.utility()
-        for a, b in product([process.lottery(rng) for _ in range(4)], repeat=2):
+        for a, b in product([process.lottery() for _ in range(4)], repeat=2):
             assert process.leq(a, b) == (mean(utility, a) <= mean(utility, b))
 
 
 @fewer
-@given(st.lists(st.tuples(small, small), min_size=3, max_size=4), rngs)
-@also([(0, 0), (1, 1), (2, 2)], Random(0))
-def test_example_18(points, rng):
+@given(drawn(lambda rng: rng))
+def test_example_18(rng):
     """The example's premise says that the points (u₁, u₂) are not on one line."""
+    points = [(amount(rng), amount(rng)) for _ in range(rng.randint(2, 4))]
     u1, u2 = zip(*points, strict=True)
-    process = Process(on_outcomes(example("example-18")["preference"], u1=u1, u2=u2))
+    process = Process(on_outcomes(example("example-18")["preference"], u1=u1, u2=u2), rng)
     corners = list(map(sure, process.trajectories))
-    assert not process.refuted([process.lottery(rng) for _ in range(3)])
+    assert not process.refuted([process.lottery() for _ in range(3)])
     premise = any(
         (b[0] - a[0]) * (c[1] - a[1]) != (c[0] - a[0]) * (b[1] - a[1])
         for a, b, c in product(points, repeat=3)
