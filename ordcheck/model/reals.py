@@ -92,9 +92,10 @@ class Real(Symbolic):
         if ball.rel_accuracy_bits() < 32 and precision <= _PRECISIONS[-1]:
             # Terms that nearly cancel would leave the sign and the leading digits wrong.
             return self.bounds(precision * 4)
-        middle, radius = (
-            int(m) * Fraction(2) ** int(e) for m, e in (ball.mid().man_exp(), ball.rad().man_exp())
-        )
+        (digits, place), (spread, depth) = (map(int, part.man_exp()) for part in (ball.mid(), ball.rad()))
+        # Far out, erf has a radius with an exponent of billions, which no Fraction could hold.
+        depth = max(depth, min(place, 0) - 2 * precision)
+        middle, radius = digits * Fraction(2) ** place, spread * Fraction(2) ** depth
         return middle - radius, middle + radius
 
     def _factors(self) -> tuple[Fraction, Iterable[tuple[Atom, Fraction]]]:
