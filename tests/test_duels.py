@@ -166,3 +166,9 @@ def test_symmetric_dice_tie_exactly_and_a_hair_breaks_the_tie(link):
 def test_a_sign_that_no_enclosure_settles_is_unknown():
     found = results(dice([[0, 3], [1]], {"link": "thurstone", "scale": "1/1000"}))
     assert found["value_gap"].verdict == "unknown" and "not proved equal" in found["value_gap"].reason
+
+
+@pytest.mark.parametrize("link", ["btl", "thurstone"])
+def test_sure_rewards_far_beyond_the_scale_are_decided(link):
+    found = results(dice([[0], [1000], [2000], [5000]], {"link": link, "scale": "1/10"}))
+    assert {(result.verdict.value, result.evidence) for result in found.values()} == {("holds", "checked")}

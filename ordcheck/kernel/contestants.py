@@ -210,6 +210,7 @@ class Contestants:
                 )
 
         file(mixture((1, self._spots(t, node, start, 0)) for start, node in enumerate(nodes)), ())
+        tried = 0
         while waiting:
             slot = min(waiting)
             for spread, plan in waiting.pop(slot).items():
@@ -222,10 +223,10 @@ class Contestants:
                         for _, chance, target, paid in self._edges(slot[0], node, action)
                     ]
                     file(mixture([(mass(staying), staying), *moved]), (plan, (*slot, action)))
-                if sum(map(len, waiting.values())) > limits.PARTIAL_POLICIES:
+                if (tried := tried + len(self.allowed[slot])) > limits.PARTIAL_POLICIES:
                     raise TooLarge(
                         f"listing the deterministic policies from time {t} takes more than "
-                        f"{limits.PARTIAL_POLICIES:,} partial ones at once; {_MEND}"
+                        f"{limits.PARTIAL_POLICIES:,} partial ones; {_MEND}"
                     )
         return found
 

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from math import floor, lcm
 from operator import add
@@ -182,12 +182,22 @@ class Arena:
         whole, first, second = self.margin(i, k), self.margin(i, j), self.margin(j, k)
         return bool(whole < first or whole < second if kind == "sst" else whole > first + second)
 
+    def _dominates(self, i: int, j: int) -> bool:
+        """Whether, from each start, i is at least as likely as j to pass each reward."""
+        limits.tick()
+        for first, second in zip(self._laws[i], self._laws[j], strict=True):
+            changes = sorted([*first, *((y, -w) for y, w in second)])
+            if max(accumulate(w for _, w in changes)) > 0:
+                return False
+        return True
+
     def suspects(self, kind: str) -> Iterator[Triple]:
-        """The triples that `table` does not clear of breaking it."""
+        """The triples that may break it; all others do not."""
         order = sorted(range(self.size), key=lambda i: -self._means[i])
         keys = [-self._means[i] for i in order]
         rows = [[self.table[i][j] for j in order] for i in order]
         columns = list(zip(*rows, strict=True))
+        rising, dominates = kind == "sst" and self.link.step > 0, cache(self._dominates)
 
         def clear(whole: int, firsts: Sequence[int], seconds: Sequence[int]) -> bool:
             if kind == "sst":
@@ -201,8 +211,11 @@ class Arena:
                 high, column = bisect_left(keys, keys[k]), columns[k]
                 if low < high and not clear(row[k], row[low:high], column[low:high]):
                     for j in range(low, high):
-                        if not clear(row[k], [row[j]], [column[j]]):
-                            yield order[i], order[j], order[k]
+                        a, b, c = order[i], order[j], order[k]
+                        # Where a rising link saturates, dominance shows SST and enclosures would be slow.
+                        evident = rising and dominates(a, b) and dominates(b, c)
+                        if not evident and not clear(row[k], [row[j]], [column[j]]):
+                            yield a, b, c
 
 
 def _stretched(law: Law, factor: int) -> Law:
