@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from ordcheck.certificates import check as check
     from ordcheck.duels.contest import Contest as Contest
     from ordcheck.duels.contest import duel as duel
+    from ordcheck.finding.find import Find as Find
+    from ordcheck.finding.run import finds as finds
+    from ordcheck.finding.run import search as search
+    from ordcheck.finding.run import shrink as shrink
+    from ordcheck.finding.sweeping import sweep as sweep
     from ordcheck.formats.stepping import Simulator as Simulator
     from ordcheck.learning.run import learn as learn
     from ordcheck.loading import build as build
@@ -52,6 +57,11 @@ _HOMES = {
     "from_gymnasium": "loading",
     "duel": "duels.contest",
     "load": "loading",
+    "Find": "finding.find",
+    "finds": "finding.run",
+    "search": "finding.run",
+    "shrink": "finding.run",
+    "sweep": "finding.sweeping",
     "Distribution": "analysis",
     "distribution": "analysis",
     "frequencies": "analysis",

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _seconds(context: click.Context, option: click.Parameter, seconds: float) -> float:
-    if not seconds > 0:
+def seconds(context: click.Context, option: click.Parameter, value: float) -> float:
+    if not value > 0:
         raise click.BadParameter("give a number of seconds above 0")
-    return seconds
+    return value
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
@@ -33,7 +33,7 @@ _MODEL_OPTIONS = (
         "--timeout",
         type=float,
         default=limits.DEFAULT_TIMEOUT,
-        callback=_seconds,
+        callback=seconds,
         metavar="SECONDS",
         help="The time for each check.  [default: 10]",
     ),

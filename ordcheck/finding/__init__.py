@@ -1,0 +1,1 @@
+"""Counterexample search: models that have the verdicts which a user asks for."""

@@ -1,0 +1,170 @@
+"""What a search looks for, and the test of one candidate, which may run in another process."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from time import monotonic
+from typing import Any, NamedTuple, Self
+
+from ordcheck import checks
+from ordcheck.formats.audit import audit
+from ordcheck.formats.document import read_model
+from ordcheck.inquiry import Inquiry
+from ordcheck.kernel.judge import attainable_name
+from ordcheck.model import limits
+from ordcheck.model.errors import ModelError, Undecided, located
+from ordcheck.model.model import Model
+from ordcheck.results import Result, Verdict
+
+Predicate = Callable[[Model], object]
+Size = tuple[int, ...]
+
+
+class Draft(NamedTuple):
+    """A model as data, since a `Model` holds functions and cannot be sent to a worker."""
+
+    document: Mapping[str, Any]
+    path: str = ""
+    snap: bool = False
+    known: Mapping[str, bool] = {}  # axioms on the attainable trajectories, which spare the test that work
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        return cls(
+            {key: part for key, part in model.document.items() if key != "expect"}, model.path, model.snap
+        )
+
+    def changed(self, **keys: Any) -> Self:
+        return self._replace(document={**self.document, **keys})
+
+    def read(self) -> Model:
+        with located(file=self.path):
+            model = read_model(self.document, self.path, self.snap)
+            audit(model)
+        return model
+
+
+class Clock:
+    """The budget of one call."""
+
+    def __init__(self, budget: float | None) -> None:
+        if budget is not None and not budget > 0:
+            raise ModelError(f"the budget is {budget}", "Give a number of seconds above 0.")
+        self.budget = budget
+        self.end = monotonic() + (budget or float("inf"))
+
+    @property
+    def left(self) -> float:
+        return self.end - monotonic()
+
+    def allow(self, timeout: float | None = None) -> float:
+        """The seconds that the next piece of work may take."""
+        if (left := self.left) <= 0:
+            raise Spent
+        return min(left, timeout or left)
+
+    def inquiry(self, model: Model, timeout: float | None) -> Inquiry:
+        """One whose checks, however they nest, start only while there is time."""
+
+        def shorten(_: str) -> None:
+            inquiry.timeout = self.allow(timeout)
+
+        inquiry = Inquiry(model, timeout, shorten, certify=False)
+        return inquiry
+
+
+class Spent(Exception):
+    """The budget is used up. It is no `Undecided`, which a check would take for its own time limit."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    want: Mapping[str, bool]
+    where: Predicate | None = None
+    timeout: float | None = limits.DEFAULT_TIMEOUT
+
+    def __str__(self) -> str:
+        wanted = [f"{name}={str(truth).lower()}" for name, truth in self.want.items()]
+        return ", ".join([*wanted, *(["the predicate"] if self.where else [])])
+
+    def __call__(self, draft: Draft, clock: Clock) -> bool | ModelError | Undecided:
+        """Whether the draft meets the goal, or else why that is not known. The kernel is not asked."""
+        try:
+            with limits.time_limit(clock.allow()):
+                model = draft.read()
+                return self._has_verdicts(model, draft.known, clock) and self.accepts(model)
+        except (ModelError, Undecided) as error:
+            clock.allow()
+            return error
+
+    def accepts(self, model: Model) -> bool:
+        return self.where is None or bool(self.where(model))
+
+    def _has_verdicts(self, model: Model, known: Mapping[str, bool], clock: Clock) -> bool:
+        inquiry, doubt = clock.inquiry(model, self.timeout), ""
+        for name, truth in known.items():
+            inquiry.results[attainable_name(name, model)] = Result(verdict(truth), "known from the outcomes")
+        inquiry.result("defined")
+        # Most candidates fail nothing, so a check that is to fail turns them down soonest.
+        for name, truth in sorted(self.want.items(), key=lambda item: item[1]):
+            checks.require_known(name, model)
+            result = inquiry.result(name)
+            if result.verdict == Verdict.UNKNOWN:
+                doubt = f"{name}: {result.reason}"
+            elif result.verdict != verdict(truth):
+                return False
+        if doubt:
+            raise Undecided(doubt)
+        return True
+
+
+def verdict(truth: bool) -> Verdict:
+    return Verdict.HOLDS if truth else Verdict.FAILS
+
+
+class Candidate(NamedTuple):
+    draft: Draft
+    size: Size = ()
+    source: Any = None  # what its space made it from
+
+
+@dataclass(frozen=True)
+class Lot:
+    """Candidates that are tested together, the smallest first. Nothing below `floor` is left to try.
+
+    The candidates of a `guess` come in any order, and one find among them is enough.
+    """
+
+    title: str
+    candidates: Iterable[Candidate]
+    floor: Size = ()
+    guess: bool = False
+
+
+class Space:
+    """Where candidates come from. Their order may depend on the seed, and on nothing else."""
+
+    def __init__(self, goal: Goal) -> None:
+        self.goal = goal
+
+    def obstacle(self) -> str:
+        """The theorem that rules out a find, if one is known."""
+        return ""
+
+    def lots(self) -> Iterator[Lot]:
+        raise NotImplementedError
+
+    def simpler(self, candidate: Candidate) -> Iterable[Candidate]:
+        """What is one step smaller, the boldest step first."""
+        return ()
+
+    def dressed(self, draft: Draft) -> Iterable[Draft]:
+        """The forms in which a find may be handed over, the best first."""
+        return [draft]
+
+    def sense(self, candidate: Candidate, shrunk: bool) -> str:
+        """In what sense the find is smallest. `shrunk` says that nothing `simpler` meets the goal."""
+        raise NotImplementedError
+
+    def bounds(self) -> str:
+        """What has been searched."""
+        raise NotImplementedError

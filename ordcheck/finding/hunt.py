@@ -1,0 +1,144 @@
+"""Goes through a space: tests candidates, shrinks the first finds, and confirms each with `verify`."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from time import monotonic
+
+from ordcheck.checks import Progress
+from ordcheck.finding.find import Find, Status
+from ordcheck.finding.goal import Candidate, Clock, Size, Space, Spent
+from ordcheck.finding.pool import Pool
+from ordcheck.model import limits
+from ordcheck.model.errors import ModelError, Undecided
+from ordcheck.verification import Report, verify
+
+_PATIENCE = 600  # how many candidates a find waits for a smaller one; a count, so that a seed repeats
+_LAST_SECONDS = 2.0  # to confirm what the end of the budget finds in hand
+
+
+@dataclass
+class _Held:
+    candidate: Candidate
+    since: int
+    shrunk: bool = False
+
+
+class Hunt(Iterator[Find]):
+    """The finds, lazily. Once they have run out, `ending` says why."""
+
+    def __init__(self, space: Space, clock: Clock, pool: Pool, progress: Progress | None) -> None:
+        self._space, self._goal, self._clock, self._pool = space, space.goal, clock, pool
+        self._progress = progress or (lambda _: None)
+        self._held: list[_Held] = []
+        self._given: list[object] = []
+        self._tried = self._undecided = self._refused = 0
+        self._doubt: ModelError | Undecided | None = None
+        self._interrupted = False
+        self._finds = self._run()
+        self._paused = monotonic()
+        self.ending: Find | None = None
+
+    def __next__(self) -> Find:
+        self._clock.end += monotonic() - self._paused  # the reader's time is not the search's
+        try:
+            return next(self._finds)
+        finally:
+            self._paused = monotonic()
+
+    def close(self) -> None:
+        """End the search, and its worker processes."""
+        self._finds.close()
+
+    def _answer(self, status: Status, reason: str, report: Report | None = None) -> Find:
+        return Find(status, reason, self._goal.want, report, self._tried, self._undecided, self._interrupted)
+
+    def _run(self) -> Generator[Find, None, None]:
+        stop = ""
+        try:
+            if argument := self._space.obstacle():
+                self.ending = self._answer("impossible", argument)
+                return
+            yield from self._go()
+        except Spent:
+            stop = f"The budget of {self._clock.budget:g} s ran out. "
+        except KeyboardInterrupt:
+            stop, self._interrupted = "The search was interrupted. ", True
+        finally:
+            self._pool.close()
+        yield from self._release(None, stop)
+        if isinstance(self._doubt, ModelError) and self._refused == self._tried:
+            raise self._doubt
+        refused = f" {self._refused:,} were no valid models." if self._refused else ""
+        doubt = f" The first with no answer: {self._doubt}" if self._doubt else ""
+        self.ending = self._answer("not_found", f"{stop}{self._space.bounds()}{refused}{doubt}")
+
+    def _tested(
+        self, title: str, candidates: Iterable[Candidate], counted: bool
+    ) -> Generator[tuple[Candidate, bool], None, None]:
+        self._clock.allow()
+        self._progress(f"{title}; {self._tried:,} tried")
+        for candidate, answer in self._pool.map(self._goal, candidates):
+            self._tried += 1
+            if counted and not isinstance(answer, bool):
+                self._doubt = self._doubt or answer
+                self._refused += isinstance(answer, ModelError)
+                self._undecided += isinstance(answer, Undecided)
+            self._progress(f"{title}; {self._tried:,} tried")
+            yield candidate, answer is True
+
+    def _go(self) -> Iterator[Find]:
+        for lot in self._space.lots():
+            if lot.floor:
+                yield from self._release(lot.floor)
+            with closing(self._tested(lot.title, lot.candidates, counted=True)) as answers:
+                for candidate, met in answers:
+                    if met:
+                        self._held.append(held := _Held(candidate, self._tried))
+                        if lot.guess or not self._given:
+                            self._shrink(held)
+                        if lot.guess:
+                            break
+                    if not lot.guess:
+                        waited = self._held and self._tried - self._held[0].since > _PATIENCE
+                        yield from self._release(None if waited else candidate.size)
+
+    def _shrink(self, held: _Held) -> None:
+        """After a step it goes on where it was, and it ends when a pass from the top finds no step."""
+        skipped = 0
+        while True:
+            steps = islice(self._space.simpler(held.candidate), skipped, None)
+            with closing(self._tested("shrinking", steps, counted=False)) as answers:
+                step = next(((n, new) for n, (new, met) in enumerate(answers, skipped) if met), None)
+            if step is not None:
+                skipped, held.candidate = step
+            elif skipped:
+                skipped = 0
+            else:
+                held.shrunk, held.since = True, self._tried
+                return
+
+    def _release(self, size: Size | None, stop: str = "") -> Iterator[Find]:
+        """The finds in hand that are no larger than `size`, the smallest first."""
+        while due := [held for held in self._held if size is None or held.candidate.size <= size]:
+            held = min(due, key=lambda held: held.candidate.size)
+            find = None if held.candidate.draft.document in self._given else self._confirmed(held, stop)
+            self._held.remove(held)
+            if find is not None:
+                self._given.append(held.candidate.draft.document)
+                yield find
+
+    def _confirmed(self, held: _Held, stop: str) -> Find | None:
+        goal, sense = self._goal, self._space.sense(held.candidate, held.shrunk)
+        timeout = min(goal.timeout or float("inf"), max(self._clock.left, _LAST_SECONDS))
+        for draft in self._space.dressed(held.candidate.draft):
+            with limits.time_limit(None):
+                model = draft.changed(
+                    description=f"Found by searching for {goal}. {sense}", expect=dict(goal.want)
+                ).read()
+                report = verify(model, only=list(goal.want) or ["reflexive"], timeout=timeout)
+                if not (report.refuted or (goal.want and report.undecided)) and goal.accepts(model):
+                    return self._answer("found", f"{stop}{sense}", report)
+        self._undecided += 1
+        return None
