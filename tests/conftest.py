@@ -1,14 +1,9 @@
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
+# Shrinking a model that runs into a timeout takes minutes, so only `--hypothesis-profile deep` shrinks.
+common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile(
-    "quick",
-    derandomize=True,
-    deadline=None,
-    max_examples=40,
-    database=None,
-    suppress_health_check=list(HealthCheck),
+    "quick", derandomize=True, max_examples=40, phases=[Phase.explicit, Phase.generate], **common
 )
-settings.register_profile(
-    "deep", deadline=None, max_examples=1000, database=None, suppress_health_check=list(HealthCheck)
-)
+settings.register_profile("deep", max_examples=1000, **common)
 settings.load_profile("quick")

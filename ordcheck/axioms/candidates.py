@@ -3,7 +3,10 @@
 import random
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, count, islice, product
+from itertools import chain, combinations, islice, product
+from math import prod
+from operator import itemgetter
+from typing import Any
 
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE
@@ -15,7 +18,8 @@ from ordcheck.model.payoffs import Payoff
 
 _ENDINGS = 8  # kinds of last state whose extreme trajectories are looked for
 _WALKS = 24
-_POINTS = 8
+_FEW, _POINTS = 5, 8
+_LEVELS = 7
 HALF = Fraction(1, 2)
 
 
@@ -67,7 +71,7 @@ def sample_points(domain: Domain, names: Sequence[str]) -> list[Point]:
         return [points[key] for key in sorted(points)]
 
     first, everything = distinct(extremes), distinct(extremes + walks)
-    if len(everything) <= 5:
+    if len(everything) <= _FEW:
         return everything
     return list(dict.fromkeys(_spread(first)[: _POINTS - 2] + _spread(everything)))[:_POINTS]
 
@@ -82,32 +86,30 @@ class Candidates:
         marks = [x for c in constants if 0 < c < 1 for x in (c, 1 - c, c / 2, 1 - c / 2, 2 * c, 1 - 2 * c)]
         plain = [HALF, *(Fraction(n, d) for d in (3, 4) for n in (1, d - 1))]
         self.weights = list(dict.fromkeys([HALF, *(x for x in marks[:12] if 0 < x < 1), *plain]))
-        self.sure = [Mixture.sure(point) for point in self.points]
-        self._tiers = [self.sure, [a.mix(HALF, b) for a, b in combinations(self.sure, 2)]]
-        for first in range(1, len(self.weights), 2):
-            self._tiers.append(
-                [a.mix(w, b) for w in self.weights[first : first + 2] for a, b in combinations(self.sure, 2)]
-            )
-        self._tiers.append(
-            [Mixture((p, Fraction(1, 3)) for p in three) for three in combinations(self.points, 3)]
-        )
-        self.lotteries = [lottery for tier in self._tiers for lottery in tier]
+        self._pairs = [[HALF], *(self.weights[i : i + 2] for i in range(1, len(self.weights), 2))]
+        sure = {point: Mixture.sure(point) for point in self.points}
+        self.sure = list(sure.values())
+        spread = [sure[point] for point in (_spread(self.points) if len(sure) <= _FEW else self.points)]
+        # Many witnesses need unusual weights but only two or three trajectories.
+        self._pools = [self._tiers(few) for few in (spread[:2], spread[:3]) if len(few) < len(sure)]
+        self._pools.append(self._tiers(self.sure))
+        self.lotteries = [lottery for tier in self._pools[-1] for lottery in tier]
 
-    def tuples(
-        self, size: int, weighted: bool, start: int, stop: int
-    ) -> Iterator[tuple[Mixture | Fraction, ...]]:
+    def _tiers(self, sure: list[Mixture]) -> list[list[Mixture]]:
+        tiers = [[a.mix(w, b) for w in weights for a, b in combinations(sure, 2)] for weights in self._pairs]
+        thirds = [a.mix(HALF, b).mix(Fraction(2, 3), c) for a, b, c in combinations(sure, 3)]
+        return [sure, *tiers[:3], thirds, *tiers[3:]]
+
+    def tuples(self, size: int, weighted: bool, start: int, stop: int) -> Iterator[tuple[Any, ...]]:
         """Those numbered from `start` to `stop`. A count, unlike a clock, gives the same witness each time."""
-        return islice(self._all(size, weighted), start, stop)
-
-    def _all(self, size: int, weighted: bool) -> Iterator[tuple[Mixture | Fraction, ...]]:
-        weights = [[HALF], *(self.weights[i : i + 2] for i in range(1, len(self.weights), 2))]
-        slots: list[Sequence[Sequence[Mixture | Fraction]]] = [self._tiers] * size
-        slots += [weights] * weighted
-        for total in count():
-            if total > sum(len(slot) - 1 for slot in slots):
-                return
-            for levels in product(*(range(min(len(slot), total + 1)) for slot in slots)):
-                if sum(levels) == total:
-                    for found in product(*(slot[level] for slot, level in zip(slots, levels, strict=True))):
-                        limits.tick()
-                        yield found
+        blocks = []
+        for tiers in self._pools if weighted or len(self.sure) > _FEW else self._pools[-1:]:
+            slots: list[list[list[Any]]] = [*[tiers] * size, *[self._pairs] * weighted]
+            for levels in product(*(range(min(len(slot), _LEVELS)) for slot in slots)):
+                block = [slot[level] for slot, level in zip(slots, levels, strict=True)]
+                plainest = not any(levels) and len(block[0]) <= _FEW
+                blocks.append((0 if plainest else prod(map(len, block)) * (1 + sum(levels)) ** 2, block))
+        blocks.sort(key=itemgetter(0))
+        for found in islice(chain.from_iterable(product(*block) for _, block in blocks), start, stop):
+            limits.tick()
+            yield found

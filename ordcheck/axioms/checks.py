@@ -1,21 +1,26 @@
 """The checks of the six axioms."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from fractions import Fraction
+from functools import cache, partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from ordcheck.inquiry import Inquiry
 from ordcheck.kernel.axioms import SUFFICIENT
 from ordcheck.kernel.structure import structure
 from ordcheck.model import limits
-from ordcheck.model.arithmetic import Truth, every, negate
+from ordcheck.model.arithmetic import Truth, every, implies, negate, some
 from ordcheck.model.errors import Undecided
 from ordcheck.model.preferences import UNIVERSAL_AXIOMS, Preference, chain, interpolates
 from ordcheck.results import Result, Verdict, holds, unknown
 
 if TYPE_CHECKING:
+    from ordcheck.axioms.search import Hunt
     from ordcheck.smt.terms import Query
+
+_ENDS = [Fraction(0), Fraction(1)]
+_GRID = [*_ENDS, *(Fraction(n, 12) for n in (1, 3, 4, 6, 8, 9, 11))]
 
 
 def _by_rule(inquiry: Inquiry, axiom: str) -> Result | None:
@@ -37,37 +42,59 @@ def _cuts(order: Preference, *lotteries: Any) -> Any:
     return find_cuts(partial(interpolates, order, *lotteries)) if chain(order, *lotteries) else None
 
 
-def _no_weight(order: Preference, query: "Query", *lotteries: Any) -> Truth:
+def _no_weight(order: Preference, query: "Query", a: Any, b: Any, c: Any) -> Truth:
     def misses() -> Truth:
         alpha = query.real("alpha")
         query.require(every((alpha >= 0, alpha <= 1)))
-        return negate(partial(interpolates, order, *lotteries)(alpha))
+        return negate(interpolates(order, a, b, c, alpha))
 
-    return every((chain(order, *lotteries), query.for_all(misses)))
+    return every((chain(order, a, b, c), query.for_all(misses)))
 
 
-def _violations(
-    order: Preference, axiom: str
-) -> tuple[str, bool, Callable[..., Truth], Callable[..., object]]:
-    """The unknowns of a violation, and the violation as the solver and as exact arithmetic read it."""
+def _no_weight_among(weights: list[Any], order: Preference, query: "Query", a: Any, b: Any, c: Any) -> Truth:
+    """If even a few fixed weights always hold one that serves, no quantifier is needed."""
+    return every([chain(order, a, b, c), *(negate(interpolates(order, a, b, c, alpha)) for alpha in weights)])
+
+
+def _no_matching_weight(order: Preference, query: "Query", a: Any, b: Any, c: Any) -> Truth:
+    """Nor is one needed if a weight serves that gives the mixture one of B's statistics."""
+    weights = [query.real("alpha") for _ in b.vector]
+    for alpha, x, y, z in zip(weights, a.vector, b.vector, c.vector, strict=True):
+        between = some((every((x <= y, y <= z)), every((z <= y, y <= x))))
+        query.require(every((alpha >= 0, alpha <= 1, implies(between, alpha * (x - z) == y - z))))
+    return _no_weight_among([*weights, *_ENDS], order, query, a, b, c)
+
+
+def _hunt(inquiry: Inquiry, axiom: str) -> "Hunt":
+    from ordcheck.axioms.search import Hunt
+
+    order = inquiry.model.preference
     if axiom == "interpolation":
-        return "ABC", False, partial(_no_weight, order), lambda *found: _cuts(order, *found) is not None
+        statement = partial(_no_weight, order)
+        weaker = partial(_no_weight_among, _GRID, order), partial(_no_matching_weight, order)
+        return Hunt(
+            inquiry, "ABC", False, statement, lambda *found: _cuts(order, *found) is not None, weaker=weaker
+        )
     row = UNIVERSAL_AXIOMS[axiom]
-
-    def violated(*found: Any) -> Truth:
-        return negate(row.formula(order, *found))
-
-    return row.lotteries, row.weighted, lambda _, *found: violated(*found), violated
+    # With no mixing the same few pairs are compared again and again, so many more triples can be tried.
+    remembering = order if row.weighted else SimpleNamespace(leq=cache(order.leq))
+    return Hunt(
+        inquiry,
+        row.lotteries,
+        row.weighted,
+        lambda _, *unknowns: negate(row.formula(order, *unknowns)),
+        lambda *found: not row.formula(remembering, *found),
+        tries=400 if row.weighted else 12_000,
+    )
 
 
 def _decide(axiom: str, inquiry: Inquiry, subject: str) -> Result:
     model, defined = inquiry.model, inquiry.sibling("defined")
     if defined.decided and (result := _by_rule(inquiry, axiom)) is not None:
         return result
-    from ordcheck.axioms.search import Hunt
     from ordcheck.axioms.witnesses import failure
 
-    found = Hunt(inquiry, *_violations(model.preference, axiom)).run()
+    found = _hunt(inquiry, axiom).run()
     if isinstance(found, list):
         return failure(
             model, axiom, found, _cuts(model.preference, *found) if axiom == "interpolation" else ()

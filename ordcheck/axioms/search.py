@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from ordcheck.axioms.candidates import Candidates
@@ -14,8 +15,8 @@ from ordcheck.model.arithmetic import Truth
 from ordcheck.model.errors import OutOfTime, Undecided
 from ordcheck.model.preferences import Preference
 
-_FIRST_TRIES, _MORE_TRIES = 400, 12_000
-_QUICK_SECONDS = 1.5
+_MORE_TRIES = 30  # times the first
+_QUICK_SECONDS = 1.0
 
 
 @dataclass
@@ -28,6 +29,8 @@ class Hunt:
     statement: Callable[..., Truth]
     works: Callable[..., object]
     preferences: Sequence[Preference] = ()  # all that the statement reads; by default the model's own
+    tries: int = 400  # before the solver is asked
+    weaker: Sequence[Callable[..., Truth]] = ()  # each follows from the statement, and is easier to refute
 
     def run(self) -> list[Any] | Refutation:
         """A witness that works, or else the solver's word: that there is none, or that there is an irrational one."""
@@ -40,21 +43,25 @@ class Hunt:
             tuples = candidates.tuples(len(self.names), self.weighted, start, stop)
             return next((list(found) for found in tuples if self.works(*found)), None)
 
-        def ask() -> Refutation:
+        def ask(statement: Callable[..., Truth]) -> Refutation:
             functionals = [functional for preference in preferences for functional in preference.functionals]
             region: Region = self._kept(Region, lambda: Region(functionals, domain))
-            return region.refute(self.names, self.weighted, self.statement, self.works)
+            return region.refute(self.names, self.weighted, statement, self.works)
 
-        if found := search(0, _FIRST_TRIES):
+        def attempt(statements: Sequence[Callable[..., Truth]], seconds: float) -> Refutation | None:
+            for statement in statements:
+                with suppress(Undecided), limits.time_share(1 / 4, seconds):
+                    if (reply := ask(statement)).lotteries is None or reply.replayed:
+                        return reply
+            return None
+
+        if found := search(0, self.tries):
             return found
-        answer = None
-        with suppress(Undecided), limits.time_share(1 / 4, _QUICK_SECONDS):
-            answer = ask()
-        if answer is None or (answer.lotteries is not None and not answer.replayed):
-            with suppress(OutOfTime), limits.time_share(1 / 2):
-                if found := search(_FIRST_TRIES, _MORE_TRIES):
+        if (answer := attempt([*self.weaker, self.statement], _QUICK_SECONDS)) is None:
+            with suppress(OutOfTime), limits.time_share(1 / 3):
+                if found := search(self.tries, self.tries * _MORE_TRIES):
                     return found
-            answer = answer or ask()
+            answer = attempt(self.weaker, inf) or ask(self.statement)
         if answer.lotteries is None or not answer.replayed:
             return answer
         witness = [*answer.lotteries, *answer.weights]

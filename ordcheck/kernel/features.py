@@ -89,7 +89,7 @@ def _nothing_available(claim: Claim) -> None:
 
 def _feature_policy(claim: Claim) -> None:
     feature, clock, _ = _mode(claim)
-    plan, plays = read_plan(claim.entry), {}
+    plan, plays = read_plan(claim.entry), dict[Tie, object]()
     require_optimal(claim, plan)
     finer, _ = achievable(claim.judge).graph.refined(feature.monitor)
     layer = {(START, plan)}

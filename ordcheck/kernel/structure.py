@@ -220,7 +220,8 @@ class Structure:
             return False
         part = core(score, self.spans)[0]
         if part.op in ("worst", "best", "quantile"):
-            return len(self.domain.values(part.args[:1])) <= 2
+            summed = any(self.domain.variables[name].pay for name in part.names)
+            return not summed and len(self.domain.values(part.args[:1])) <= 2
         return part.op in COMPARISONS or (part.op == "if" and all(arg.op == "const" for arg in part.args[1:]))
 
 

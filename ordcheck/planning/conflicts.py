@@ -26,7 +26,7 @@ def scored(peaks: Peaks, vector: Vector) -> str:
 
 def continuation(peaks: Peaks, history: History, plan: Plan, most: int = 200) -> dict[str, Any]:
     """History → what the plan plays there, for the earliest histories that it reaches."""
-    queue, table = [(history, plan)], {}
+    queue, table = [(history, plan)], dict[str, Any]()
     for here, current in queue:
         if len(here) // 2 < peaks.graph.horizon and len(table) < most:
             table[" ".join(here)] = dict(current.play)

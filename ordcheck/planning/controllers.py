@@ -71,7 +71,7 @@ def tabulate(graph: Graph, plan: Plan) -> dict[str, Any] | None:
                 if len(table) <= TABLE_ROWS
                 else None
             )
-    rows, paths = {}, [("^", START, plan)]
+    rows, paths = dict[str, Any](), [("^", START, plan)]
     for _ in range(graph.horizon):
         paths = [
             (" ".join(filter(None, (text, a, e[0]))), e[2], p.then[a, e[0]])

@@ -84,8 +84,9 @@ class _Ties:
                     weights[key] = dict(zip(self.open[key], simplex(query, len(self.open[key])), strict=True))
                 drafts[t, node] = draft(query, self.finer, node, weights[key], later.__getitem__)
                 query.require(self.tops.demand(query, t, self.base[node], drafts[t, node].vector))
-            if (model := self.tops.ask(query)) is None:
+            if (answer := self.tops.ask(query)) is None:
                 return None
+            model = answer
         chances = {
             key: zip(row, settled(model, list(row.values())), strict=True) for key, row in weights.items()
         }
