@@ -16,7 +16,6 @@ from fractions import Fraction
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
-from time import perf_counter
 
 import click
 import solver_models as models
@@ -67,7 +66,7 @@ class Measure:
     value: str
     build: float
     solve: float
-    elapsed: float  # of the whole process
+    whole: float  # the CPU time of the whole process
     megabytes: float
 
 
@@ -83,16 +82,15 @@ def _file(name: str) -> Path:
 
 
 def _run(arguments: Sequence[object]) -> Measure:
-    began = perf_counter()
     with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, cwd=ROOT) as child:
         output = child.stdout.read() if child.stdout else b""
         _, status, usage = os.wait4(child.pid, 0)
-    elapsed = perf_counter() - began
+    seconds = usage.ru_utime + usage.ru_stime
     if status:
         raise click.ClickException(f"{' '.join(map(str, arguments))} failed: {output[-500:].decode()}")
     data = json.loads(output)
     megabytes = usage.ru_maxrss / 2 ** (20 if sys.platform == "darwin" else 10)
-    return Measure(data["value"], data.get("build", 0), data.get("solve", 0), elapsed, megabytes)
+    return Measure(data["value"], data.get("build", 0), data.get("solve", 0), seconds, megabytes)
 
 
 @cache
@@ -105,9 +103,9 @@ def measure(side: str, name: str) -> Measure:
         arguments = ["-m", "ordcheck", "solve", path, "--horizon", horizon, "--maximize", "E(reward)"]
         arguments += ["--json", "--timeout", 600]
     runs: list[Measure] = []
-    while len(runs) < REPEATS and sum(run.elapsed for run in runs) < PATIENCE:
+    while len(runs) < REPEATS and sum(run.whole for run in runs) < PATIENCE:
         runs.append(_run(arguments))
-    fields = ("build", "solve", "elapsed", "megabytes")
+    fields = ("build", "solve", "whole", "megabytes")
     return Measure(runs[0].value, *(min(getattr(run, field) for run in runs) for field in fields))
 
 
@@ -142,7 +140,7 @@ def _storm_row(name: str, target: int | None) -> list[str]:
 
 def _process_row(name: str, target: int | None) -> list[str]:
     ours, storm = agreeing(name, "command", "storm")
-    return [_time(storm.elapsed), _time(ours.elapsed), *_against(storm.elapsed / ours.elapsed, target)]
+    return [_time(storm.whole), _time(ours.whole), *_against(storm.whole / ours.whole, target)]
 
 
 def _plain_row(name: str, target: int | None) -> list[str]:
@@ -151,9 +149,9 @@ def _plain_row(name: str, target: int | None) -> list[str]:
 
 
 def _scale_row(name: str, _: int | None) -> list[str]:
-    ours, whole, storm = agreeing(name, "tuned", "command", "storm")
-    times = map(_time, (ours.build, ours.solve, whole.elapsed))
-    return [*times, f"{whole.megabytes:,.0f} MB", _time(storm.elapsed), f"{storm.megabytes:,.0f} MB"]
+    ours, command, storm = agreeing(name, "tuned", "command", "storm")
+    times = map(_time, (ours.build, ours.solve, command.whole))
+    return [*times, f"{command.megabytes:,.0f} MB", _time(storm.whole), f"{storm.megabytes:,.0f} MB"]
 
 
 def _axioms_row(name: str, _: int | None) -> list[str]:

@@ -16,8 +16,8 @@ from ordcheck.model.arithmetic import dot
 from ordcheck.planning.tuned.network import Array, Batch, Objective, Rows
 
 FACTOR_BITS = 29
-# Limbs are never reduced, so values longer than this are left to Python's integers.
-VALUE_BITS = 20_000
+# On longer values Python's integers are as fast.
+VALUE_BITS = 2048
 # Below this many rows a step, the calls cost more than they save.
 ROWS = 100
 # A tie is decided in Python's integers, which costs for each limb what this many rows save.
