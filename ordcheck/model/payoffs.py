@@ -1,8 +1,10 @@
 """An expression on trajectories, split into what each step pays and what the end pays."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
+from math import lcm
+from operator import mul
 
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ZERO, Number, dot
@@ -10,6 +12,8 @@ from ordcheck.model.expressions import Expr, linear_parts
 from ordcheck.model.graph import Graph
 from ordcheck.model.lotteries import History, Point
 from ordcheck.model.variables import Variable
+
+_SCALE_BITS, _GAIN_BITS = 1_000_000, 512
 
 
 def nonadditive(of: Expr, variables: Mapping[str, Variable]) -> set[str]:
@@ -64,20 +68,39 @@ class Payoff:
     @cached_property
     def _longest(self) -> tuple[dict[int, Number], list[dict[int, tuple[int, str]]]]:
         """The most that the steps can pay on the way to each last node, and the way back."""
-        totals: dict[int, Number] = dict.fromkeys(self.graph.layers[0], 0)
+        graph, kinds = self.graph, dict[tuple[Fraction, ...], int]()
+        edges: list[dict[tuple[int, int], tuple[int, str]]] = [{} for _ in graph.moves]
+        for node, moves in enumerate(graph.moves):
+            limits.tick()
+            for action, row in moves.items():
+                for edge, *gains in zip(
+                    row, *(graph.gains(n)[node][action] for n in self.slopes), strict=True
+                ):
+                    kind = kinds.setdefault(tuple(gains), len(kinds))
+                    edges[node].setdefault((edge[2], kind), (node, action))
+        # Totals are kept as whole numbers over one denominator, since rationals spend their time on gcds.
+        times = range(1 if self.stationary else graph.horizon)
+        unit = _denominator((x for t in times for x in self.scales(t)), _SCALE_BITS)
+        grain = _denominator((x for gains in kinds for x in gains), _GAIN_BITS)
+        whole = [[_whole(x * grain) for x in gains] for gains in kinds]
+        totals: dict[int, Number] = dict.fromkeys(graph.layers[0], 0)
         sources = []
-        for t in range(self.graph.horizon):
+        for t in range(graph.horizon):
+            if t in times:
+                scales, paid = [_whole(x * unit) for x in self.scales(t)], dict[int, Number]()
             reached: dict[int, Number] = {}
             source: dict[int, tuple[int, str]] = {}
             for node, total in totals.items():
                 limits.tick()
-                for action, row in self.graph.moves[node].items():
-                    for (_, _, target), paid in zip(row, self.step(t, node, action), strict=True):
-                        if target not in reached or total + paid > reached[target]:
-                            reached[target], source[target] = total + paid, (node, action)
+                for (target, kind), origin in edges[node].items():
+                    if kind not in paid:
+                        paid[kind] = sum(map(mul, scales, whole[kind]))
+                    after = total + paid[kind]
+                    if target not in reached or after > reached[target]:
+                        reached[target], source[target] = after, origin
             totals = reached
             sources.append(source)
-        return totals, sources
+        return {node: total * Fraction(1, unit * grain) for node, total in totals.items()}, sources
 
     def highest(self, ends: Collection[int] | None = None) -> tuple[Number, History]:
         """The greatest value on a trajectory, of those that end in `ends`, and one that has it."""
@@ -98,3 +121,13 @@ class Payoff:
 def _whole(number: Number) -> Number:
     """Whole numbers add and compare much faster as int."""
     return number.numerator if isinstance(number, Fraction) and number.denominator == 1 else number
+
+
+def _denominator(numbers: Iterable[Number], bits: int) -> int:
+    """The least common one of the rationals among them, or 1 if that would be longer than `bits`."""
+    common = 1
+    for number in numbers:
+        limits.tick()
+        if (common := lcm(common, getattr(number, "denominator", 1))).bit_length() > bits:
+            return 1
+    return common
