@@ -16,7 +16,9 @@ import ordcheck
 from ordcheck.inquiry import Inquiry
 from ordcheck.kernel.judge import Judge, Rejected
 from ordcheck.model.errors import ModelError
+from ordcheck.model.expressions import variable
 from ordcheck.rewards import embedding
+from ordcheck.rewards.faces import is_closed
 
 HALF = Fraction(1, 2)
 by_action = st.fixed_dictionaries(dict.fromkeys(ACTIONS, small))
@@ -91,7 +93,6 @@ def no_small_twins():
     return patch.object(embedding, "small_twins", lambda *_: ())
 
 
-@settings(max_examples=60)
 @given(models(LINEAR))
 def test_markov_reward_holds_just_where_linear_algebra_finds_one(document):
     oracle = Oracle(document)
@@ -118,6 +119,16 @@ def test_embeds_for_any_preference_and_by_the_solver_alone(document):
             patch.object(embedding._Search, "indirectly", lambda *_: None),
         ):
             assert embeds(document).verdict == verdict
+
+
+@given(models(LINEAR[:1]))
+def test_a_face_is_closed_if_all_else_visits_a_pair_that_it_does_not(document):
+    oracle, model = Oracle(document), ordcheck.load(document)
+    most = max(oracle.values(w)["x"] for w in oracle.trajectories)
+    visits = [(oracle.values(w)["x"] == most, set(frequency(oracle, {w: 1}))) for w in oracle.trajectories]
+    used = set().union(*(pairs for on_face, pairs in visits if on_face))
+    closed = all(on_face or pairs - used for on_face, pairs in visits)
+    assert is_closed(model.scope, model.features["f"], variable("x")) == closed
 
 
 def fork(preference, x=(0, 1, 2)):

@@ -11,13 +11,14 @@ from ordcheck.formats.document import read_preference
 from ordcheck.inquiry import Inquiry
 from ordcheck.kernel.judge import lottery, require
 from ordcheck.kernel.rewards import alike, differ, is_constant, residual
+from ordcheck.kernel.shapes import as_mean, core
 from ordcheck.kernel.structure import Structure
 from ordcheck.loading import Source, load
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE, ZERO, Truth
 from ordcheck.model.domain import Domain
 from ordcheck.model.errors import ModelError, Undecided, excerpt, located
-from ordcheck.model.expressions import Expr, combination, variable
+from ordcheck.model.expressions import FUNCTIONALS, Expr, combination, variable
 from ordcheck.model.lotteries import History, Lottery, Mixture
 from ordcheck.model.model import Model
 from ordcheck.model.numbers import jsonable, simplest
@@ -92,20 +93,37 @@ def _joined(model: Model, other: Model) -> tuple[Model, Preference]:
     return joint, Preference(other.preference.form, keys)
 
 
+def _quantities(form: Structure) -> list[tuple[object, Expr]]:
+    """How each score reads which expression, if a positive scale and a shift of that would keep its order."""
+    if form.normals:
+        orders = [normal.order for normal in form.normals]
+        return [((i, x.guard, key.kind), key.of) for i, x in enumerate(orders) for key in x.keys]
+    found: list[tuple[object, Expr]] = []
+    for score in map(form.simplified, form.scores or ()):
+        if score is None:
+            return []
+        part, direction = core(score, form.spans)
+        if (mean := as_mean(part)) is not None:
+            found.append(("mean", combination([(direction * ONE, mean)])))
+        elif part.op in FUNCTIONALS:
+            found.append(((part.op, part.args[1:], direction), part.args[0]))
+        else:
+            return []
+    return found
+
+
 def _alike_by_form(first: Structure, second: Structure) -> bool:
     if first.preference == second.preference:
         return True
     if first.utility is not None and second.utility is not None:
         return alike(first.domain, first.utility, second.utility)
-    if first.ranked != second.ranked or not first.normals or not second.normals:
+    if first.ranked != second.ranked or not first.scores or len(first.scores) != len(second.scores or ()):
         return False
-    return len(first.normals) == len(second.normals) and all(
-        mine.order.guard == yours.order.guard
-        and [key.kind for key in mine.order.keys] == [key.kind for key in yours.order.keys]
-        and all(
-            alike(first.domain, x.of, y.of) for x, y in zip(mine.order.keys, yours.order.keys, strict=True)
-        )
-        for mine, yours in zip(first.normals, second.normals, strict=True)
+    mine, yours = _quantities(first), _quantities(second)
+    return (
+        bool(mine)
+        and [kind for kind, _ in mine] == [kind for kind, _ in yours]
+        and all(alike(first.domain, x, y) for (_, x), (_, y) in zip(mine, yours, strict=True))
     )
 
 

@@ -1,6 +1,7 @@
 """The checks `feature.NAME.embeds` and `feature.NAME.markov_reward`: paper A's Definition 28 and Theorem 33."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
@@ -16,6 +17,7 @@ from ordcheck.model.expressions import Expr
 from ordcheck.model.lotteries import Mixture
 from ordcheck.model.model import Feature
 from ordcheck.model.numbers import show
+from ordcheck.model.payoffs import nonadditive
 from ordcheck.results import Result, Verdict, fails, holds, unknown
 from ordcheck.rewards.cycles import Cycles
 from ordcheck.rewards.spelling import spell_number
@@ -88,9 +90,19 @@ class _Search:
     """Tries pairs of equal frequency against third lotteries."""
 
     def __init__(self, inquiry: Inquiry, feature: Feature) -> None:
-        self.order, self.feature = inquiry.model.preference, feature
-        self.candidates = Candidates(inquiry.domain, self.order.names, self.order.keys)
+        self.order, self.domain, self.feature = inquiry.model.preference, inquiry.domain, feature
         self.pairs: dict[object, Twins] = {}
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return Candidates(self.domain, self.order.names, self.order.keys)
+
+    def small(self) -> Iterator[Twins]:
+        """Extreme trajectories cost longest paths, and are worth it only where the cycles need running totals."""
+        yield from small_twins(self.domain, self.feature, self.order.names, ())
+        functionals, variables = self.order.functionals, self.domain.variables
+        if any(f.op != "E" or f.value == "AB" or nonadditive(f.args[0], variables) for f in functionals):
+            yield from small_twins(self.domain, self.feature, self.order.names, self.candidates.points)
 
     def _law(self, lottery: Mixture) -> frozenset[Any]:
         law: dict[object, Number] = {}
@@ -125,7 +137,7 @@ class _Search:
         def mixed() -> Iterator[Sequence[Mixture]]:
             for weight in self.candidates.weights[:5]:
                 for a, b in pairs[:_KEPT]:
-                    for other in self.candidates.sure:
+                    for other in map(Mixture.sure, self.candidates.points):
                         second = b.mix(weight, other)
                         yield a.mix(weight, other), second, second
 
@@ -146,7 +158,7 @@ def embeds(inquiry: Inquiry, subject: str) -> Result:
     if not defined.decided:
         return unknown(f"it is open whether the preference is defined on every lottery: {defined.reason}")
     search = _Search(inquiry, feature)
-    if found := search.directly(small_twins(domain, feature, search.order.names, search.candidates.points)):
+    if found := search.directly(search.small()):
         return _swapped(inquiry, feature, found)
     try:
         with limits.time_share(9 / 10):

@@ -7,15 +7,16 @@ from functools import partial
 from ordcheck import linear
 from ordcheck.axioms.region import Region
 from ordcheck.inquiry import Inquiry
-from ordcheck.kernel.rewards import PAID, Pairs, counts, paying, pays, told_apart
+from ordcheck.kernel.rewards import PAID, Pairs, counts, differ, paying, pays, told_apart
 from ordcheck.model import limits
-from ordcheck.model.arithmetic import ONE, ZERO, Truth, dot, every
+from ordcheck.model.arithmetic import ONE, ZERO, Truth, dot, every, negate
 from ordcheck.model.errors import Undecided
 from ordcheck.model.expressions import combination
 from ordcheck.model.lotteries import Mixture, Point
 from ordcheck.model.model import Feature
 from ordcheck.model.statistics import Summary, Vector
 from ordcheck.rewards.cycles import Cycles
+from ordcheck.rewards.faces import is_closed
 from ordcheck.smt.terms import Query
 
 
@@ -32,6 +33,9 @@ class Swaps:
         self.terms = self.region.statistics.terms
         self._cuts: list[tuple[Vector, Fraction]] = []
         self._counts: dict[Point, Pairs] = {}
+        self._faces: dict[
+            tuple[int, Fraction], bool
+        ] = {}  # a statistic at a bound → whether swaps keep it there
         self._learn(points)
         for direction, reward in Cycles(self.domain, feature, self.terms).invariants():
             of = combination(zip(direction, self.terms, strict=True))
@@ -44,7 +48,23 @@ class Swaps:
 
     def _statement(self, query: Query, a: Summary, b: Summary, c: Summary) -> Truth:
         inside = every(dot(direction, a.vector + b.vector) <= bound for direction, bound in self._cuts)
-        return every((inside, told_apart(self.order, a, b, c)))
+        faces = [face for face, closed in self._faces.items() if closed]
+        kept = every(negate(differ(a.vector[i] == bound, b.vector[i] == bound)) for i, bound in faces)
+        return every((inside, kept, told_apart(self.order, a, b, c)))
+
+    def _leaves_a_closed_face(self, a: Mixture, b: Mixture) -> bool:
+        """A short cut: cuts would show this too, but after many linear programs over all the frequencies."""
+        for i, term in enumerate(self.terms):
+            if a.mean(term) != b.mean(term):
+                low, high = self.domain.bounds(term)
+                for side, bound in ((-ONE, low), (ONE, high)):
+                    if bound in (a.mean(term), b.mean(term)) and (i, bound) not in self._faces:
+                        self._faces[i, bound] = is_closed(
+                            self.domain, self.feature, combination([(side, term)])
+                        )
+                        if self._faces[i, bound]:
+                            return True
+        return False
 
     def _longest(self, direction: Sequence[Fraction], reward: Pairs) -> Fraction:
         of = combination([*zip(direction, self.terms, strict=True), (ONE, PAID)])
@@ -95,6 +115,8 @@ class Swaps:
             if not found.replayed:
                 raise Undecided("the solver's candidate is irrational, and did not survive exact replay")
             a, b, c = found.lotteries
+            if self._leaves_a_closed_face(a, b):
+                continue
             self._learn([*a.atoms, *b.atoms])
             if twins := self._lift(tuple(side.mean(term) for side in (a, b) for term in self.terms)):
                 return [*twins, c]
