@@ -59,7 +59,7 @@ class Inquiry:
             try:
                 self.progress(name)
                 with located(file=self.model.path):
-                    self.results[name] = self._judged(replace(self._run(plain), name=name))
+                    self.results[name] = self._judged(replace(self._run(plain), name=name, _inquiry=self))
             finally:
                 self.domain = outer
         return self.results[name]

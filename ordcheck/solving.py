@@ -90,6 +90,11 @@ class Solution:
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        from ordcheck.report import html
+
+        return html.solution(self, self._inquiry)
+
 
 def solve(
     model: Source,

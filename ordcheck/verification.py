@@ -88,6 +88,17 @@ class Report:
 
     __repr__ = __str__
 
+    def to_html(self) -> str:
+        """One page with the verdicts and their pictures. It needs no other file and no network."""
+        from ordcheck.report import html
+
+        return html.verification(self, self._inquiry, page=True)
+
+    def _repr_html_(self) -> str:
+        from ordcheck.report import html
+
+        return html.verification(self, self._inquiry, page=False)
+
 
 def verify(
     model: Source,

@@ -99,6 +99,11 @@ class Contest:
 
         return as_text(self)
 
+    def _repr_html_(self) -> str:
+        from ordcheck.report import html
+
+        return html.contest(self)
+
 
 def _number_json(number: Fraction | Bounds) -> Any:
     if isinstance(number, Fraction):

@@ -74,20 +74,25 @@ def _parts(contest: "Contest", width: int) -> Iterator[RenderableType]:
         yield Text()
     if len(names) < len(contest.values):
         yield Text(f"These are {_ROWS} of them, the top cycle first and then by value; --json gives all.\n")
+    yield from (_line(*finding) for finding in findings(contest, names))
+
+
+def findings(contest: "Contest", names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """What goes under the table of `names`, each with its label."""
     for name in names if contest.policies else ():
-        yield _line(name, ", ".join(f"{key} → {action}" for key, action in contest.policies[name].items()))
+        yield name, ", ".join(f"{key} → {action}" for key, action in contest.policies[name].items())
     cycle = contest.cycles[0] if contest.cycles else ()
-    yield _line("Shortest cycle", " beats ".join([*cycle, *cycle[:1]]) or "none")
-    yield _line("Condorcet winners", _some(contest.condorcet_winners))
-    yield _line("Top cycle", _some(contest.top_cycle))
+    yield "Shortest cycle", " beats ".join([*cycle, *cycle[:1]]) or "none"
+    yield "Condorcet winners", _some(contest.condorcet_winners)
+    yield "Top cycle", _some(contest.top_cycle)
     if contest.maximal_lottery is not None:
         played = [f"{name} {_number(p)}" for name, p in contest.maximal_lottery.items() if p]
         remark = {True: "the only one", False: "there are others", None: "there may be others"}
-        yield _line("Maximal lottery", f"{_some(played)} ({remark[contest.lottery_is_unique]})")
+        yield "Maximal lottery", f"{_some(played)} ({remark[contest.lottery_is_unique]})"
     if contest.model.feedback and contest.model.feedback.link in ("btl", "thurstone"):
-        yield _line("Note", "every sign is proved; --json gives rational bounds for each margin")
+        yield "Note", "every sign is proved; --json gives rational bounds for each margin"
     for note in contest.notes:
-        yield _line("Note", note)
+        yield "Note", note
 
 
 def print_contest(contest: "Contest", console: Console | None = None) -> None:

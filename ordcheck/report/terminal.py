@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ordcheck.solving import Solution
     from ordcheck.verification import Report
 
-_MARKS = {
+MARKS = {
     Verdict.HOLDS: ("✓", "green"),
     Verdict.FAILS: ("✗", "red"),
     Verdict.UNKNOWN: ("?", "yellow"),
@@ -59,13 +59,16 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def heading(model: Model) -> RenderableType:
+def extent(model: Model) -> str:
     if model.has_environment:
         size = f"{_count(len(model.observations), 'observation')}, {_count(len(model.actions), 'action')}, horizon {model.horizon}"
     else:
         size = _count(len(model.observations), "outcome")
-    size += ", axioms on all trajectories" if model.scope is not model.attainable else ""
-    lines = [text(model.name, "bold") + text(f"  {size}", "not bold dim"), text(str(model.preference))]
+    return size + (", axioms on all trajectories" if model.scope is not model.attainable else "")
+
+
+def heading(model: Model) -> RenderableType:
+    lines = [text(model.name, "bold") + text(f"  {extent(model)}", "not bold dim"), text(str(model.preference))]
     return Group(*lines, *(text(f"note: {note}", "yellow") for note in model.notes), Text())
 
 
@@ -75,7 +78,7 @@ def _verdicts(checks: Mapping[str, Result], flags: Mapping[str, str]) -> Rendera
         table.add_column(no_wrap=True)
     table.add_column(overflow="fold")
     for name, result in checks.items():
-        mark, colour = _MARKS[result.verdict]
+        mark, colour = MARKS[result.verdict]
         reason = text(flags.get(name, ""), "bold red") + text(result.reason, "not bold default")
         evidence = text(result.evidence or "", "yellow" if result.evidence == "solver" else "dim")
         table.add_row(text(f"{mark} {name}", colour), text(result.verdict.value, colour), evidence, reason)
@@ -96,10 +99,10 @@ def _explanations(checks: Mapping[str, Result]) -> list[RenderableType]:
     return views
 
 
-def _whole(value: Any) -> str:
+def whole(value: Any) -> str:
     """Exact, however long."""
     if isinstance(value, list):
-        return f"({', '.join(map(_whole, value))})"
+        return f"({', '.join(map(whole, value))})"
     return (
         show(value)
         if isinstance(value, Real) or len(exact(value)) <= 40
@@ -114,7 +117,7 @@ def _answer(
     table.add_column(no_wrap=True, style="bold")
     table.add_column(overflow="fold")
     if value is not None:
-        table.add_row("value", text(score_text(value) if most else _whole(value)))
+        table.add_row("value", text(score_text(value) if most else whole(value)))
     if sets is not None:
         title, rows = "optimal actions", [f"{brief(h) if most else h} → {braces(s)}" for h, s in sets.items()]
     else:
@@ -129,7 +132,7 @@ def _answer(
     return [table]
 
 
-def _evidence(results: Iterable[Result]) -> str:
+def evidence_count(results: Iterable[Result]) -> str:
     kinds = [result.evidence for result in results]
     parts = [f"{_count(kinds.count('checked'), 'verdict')} checked by the kernel"]
     if trusted := kinds.count("solver"):
@@ -137,7 +140,7 @@ def _evidence(results: Iterable[Result]) -> str:
     return "; ".join(parts) + "."
 
 
-def _outcome(report: "Report") -> Text:
+def outcome(report: "Report") -> Text:
     if report.refuted:
         return text(f"Refuted: {', '.join(report.refuted)}.", "bold red")
     if report.undecided:
@@ -153,20 +156,24 @@ def _outcome(report: "Report") -> Text:
     return text(said, "bold green")
 
 
+def standing(solved: Result) -> str:
+    """What a solution rests on, and how far that is checked."""
+    if not solved.rests_on:
+        return solved.reason
+    premises = [name for name in solved.rests_on if name.rpartition(".")[2] in ASSUMPTION_1]
+    basis = f"Assumption 1 ({', '.join(premises)})" if premises else "optimal_policy"
+    if solved.evidence == "checked":
+        return f"checked, as is {basis}"
+    return f"only as checked as {basis}: solver"
+
+
 def verification(report: "Report") -> RenderableType:
     flags = {
         name: f"claimed to {'hold' if report.claims[name] else 'fail'}, but: " for name in report.refuted
     }
     views = [heading(report.model), _verdicts(report.checks, flags), *_explanations(report.checks)]
     if (solved := report.solution) is not None and solved.witness:
-        premises = [name for name in solved.rests_on if name.rpartition(".")[2] in ASSUMPTION_1]
-        basis = f"Assumption 1 ({', '.join(premises)})" if premises else "optimal_policy"
-        status = (
-            f"checked, as is {basis}"
-            if solved.evidence == "checked"
-            else f"only as checked as {basis}: solver"
-        )
-        status = status if solved.rests_on else solved.reason
+        status = standing(solved)
         answer = _answer(
             solved.witness["value"],
             solved.witness["optimal_actions"],
@@ -177,7 +184,7 @@ def verification(report: "Report") -> RenderableType:
     elif solved is not None:
         views += [Text(), text(f"No solution: {solved.reason}", "yellow")]
     return Group(
-        *views, Text(), _outcome(report) + text(f" {_evidence(report.checks.values())}", "not bold default")
+        *views, Text(), outcome(report) + text(f" {evidence_count(report.checks.values())}", "not bold default")
     )
 
 
@@ -195,6 +202,6 @@ def audit(found: "Audit") -> RenderableType:
     if not found.accepted:
         return Group(heading(found.model), text(f"Certificate rejected: {found.rejection}", "bold red"))
     closing = text("Certificate accepted.", "bold green") + text(
-        f" {_evidence(found.checks.values())}", "not bold default"
+        f" {evidence_count(found.checks.values())}", "not bold default"
     )
     return Group(heading(found.model), _verdicts(found.checks, {}), Text(), closing)
