@@ -218,10 +218,10 @@ class Drn:
     def _rewards(self, text: str | None) -> Rewards:
         if text not in self._vectors:
             vector = tuple(map(self._value, (text or "").split(",")))
-            if len(self._vectors) == 1 and len(vector) == len(self.reward_models) + 1:
-                # Storm writes a space after each name, so a model with no name shows only as one more space.
-                if "" in (words := self._reward_line.removesuffix(" ").split(" ")):
-                    self.reward_models.insert(words.index(""), "")
+            # Storm writes a space after each name, so a model with no name shows only as one more space.
+            words = self._reward_line.removesuffix(" ").split(" ")
+            if len(self._vectors) == 1 and len(vector) == len(self.reward_models) + 1 and "" in words:
+                self.reward_models.insert(words.index(""), "")
             if len(vector) != len(self.reward_models):
                 raise ModelError(
                     f"[{excerpt(text)}] has {len(vector)} rewards, and @reward_models lists {len(self.reward_models)}",
