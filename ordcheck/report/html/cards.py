@@ -17,7 +17,6 @@ from ordcheck.report.html.timeline import timeline
 from ordcheck.results import Result, Verdict
 
 _SECONDS = 5.0  # for the pictures of one card
-_LONG = 5  # from this horizon on the decision graph is an excerpt, and a timeline shows the rest
 
 
 @dataclass
@@ -52,8 +51,8 @@ def of_solution(inquiry: Inquiry, sets: object, policy: Mapping[str, Any] | None
         if sets is None:
             return Pictures([decisions.optimal_policy(model, policy)] if policy else [])
         optimum = induction(inquiry).optimum
-        later = [timeline(optimum, model.actions)] if model.horizon >= _LONG else []
-        return Pictures([decisions.optimal_actions(model, optimum), *later])
+        overview = [timeline(optimum, model.actions)] if model.horizon > decisions.WHOLE else []
+        return Pictures([*overview, decisions.optimal_actions(model, optimum)])
 
     return _attempt(draw)
 
@@ -93,9 +92,8 @@ def _duel(model: Model, witness: Mapping[str, Any]) -> Figure:
 
 def _urgency(card: Card) -> int:
     """What stops a user most comes first."""
-    name = card.results[0].name
-    return ["optimal_policy", "duel", "", "feature", "policy"].index(
-        group if (group := name.partition(".")[0]) in ("optimal_policy", "duel", "feature", "policy") else ""
+    return {"optimal_policy": -2, "duel": -1, "feature": 1, "policy": 2}.get(
+        card.results[0].name.partition(".")[0], 0
     )
 
 
@@ -108,7 +106,8 @@ def cards(inquiry: Inquiry, results: Iterable[Result]) -> list[Card]:
             found.setdefault(key, Card([])).results.append(result)
     shown: list[Pictures] = []
     for card in found.values():
-        if (pictures := of_result(inquiry, card.results[0])) not in shown:
+        pictures = of_result(inquiry, card.results[0])
+        if pictures.missing or pictures not in shown:
             card.pictures = pictures
             shown.append(pictures)
     return sorted(found.values(), key=_urgency)

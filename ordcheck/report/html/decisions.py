@@ -15,7 +15,7 @@ from ordcheck.report.html.drawing import Figure, figure_of
 from ordcheck.report.html.layers import Box, Choice, draw
 from ordcheck.wording import brief
 
-_WHOLE, _EXCERPT = 4, 3  # steps: a longer rest is cut
+WHOLE, _EXCERPT = 4, 3  # steps: a longer rest is cut
 _BOXES = 6  # in a column
 _ACTIONS = 6  # in a box
 
@@ -30,9 +30,14 @@ class _Excerpt:
     merged: bool = False  # histories that reach one node share a box
     flags: Mapping[History, str] = field(default_factory=dict)  # histories that must be shown, with a remark
 
+    @property
+    def _pruned(self) -> bool:
+        """A long horizon leaves room only for where the marked actions lead."""
+        return self.model.horizon > WHOLE
+
     def figure(self, title: str, root: History = ()) -> Figure:
         first, horizon = len(root) // 2, self.model.horizon
-        last = horizon if horizon - first <= _WHOLE else first + _EXCERPT
+        last = horizon if horizon - first <= WHOLE else first + _EXCERPT
         starts = [(root, self.graph.find(root) or 0)] if root else [((o,), n) for o, _, n in self.graph.start]
         found: dict[Hashable, tuple[History, int, bool]] = {h: (h, node, True) for h, node in starts}
         columns, cut = [], last < horizon or first > 0
@@ -46,12 +51,14 @@ class _Excerpt:
             if len(kept) < len(found):
                 column[None], cut = Box(f"{len(found) - len(kept):,} more", "more"), True
             columns.append(column)
-            found = following
+            if not (found := following):
+                break
         figure = draw(title, columns, first)
         figure.caption = " ".join(
             [
                 *[f"An excerpt: t = {first} to {last} of {horizon}."] * cut,
-                "A box holds the histories that have the same future, and lists their actions."
+                *["Only the marked actions are followed."] * self._pruned,
+                "A box is a merged state, named by its last observation, and lists its actions."
                 if self.merged
                 else "A box is a history, named by its last observation, and lists its actions.",
                 "A line leads to what may be observed next.",
@@ -90,13 +97,17 @@ class _Excerpt:
         ranked = sorted(moves, key=lambda a: (not self._leads_to_flag((*history, a)), a not in marks))
         for action in filter(ranked[:_ACTIONS].__contains__, moves):
             targets: dict[Hashable, Number] = {}
-            for observation, chance, child in moves[action] if expand else ():
+            followed = action in marks or not self._pruned or self._leads_to_flag((*history, action))
+            for observation, chance, child in moves[action] if expand and followed else ():
                 key = self._key(later := (*history, action, observation), child)
                 earlier = following.get(key, (later, child, False))
                 following[key] = *earlier[:2], earlier[2] or (reached and action in marks)
                 targets[key] = targets.get(key, ZERO) + chance
             box.choices.append(Choice(action, *marks.get(action, ("", "")), targets))
-        if len(moves) > _ACTIONS:
+        first, *others = box.choices
+        if others and len(moves) <= _ACTIONS and all(other[1:] == first[1:] for other in others):
+            box.choices = [first._replace(action="any action")]
+        elif len(moves) > _ACTIONS:
             box.choices.append(Choice(f"{len(moves) - _ACTIONS:,} more", "", "", {}))
         return box
 
@@ -105,7 +116,9 @@ def _played(row: Mapping[str, Number], kind: str) -> dict[str, tuple[str, str]]:
     return {action: (kind, "" if chance == 1 else figure_of(chance)) for action, chance in row.items()}
 
 
-_ASIDE = ("aside", "not reached by optimal play")
+def _aside(figure: Figure, player: str) -> list[tuple[str, str]]:
+    drawn = any("aside" in shape.attributes["class"] for shape in figure.shapes)
+    return [("aside", f"not reached by {player}")] * drawn
 
 
 def optimal_actions(model: Model, optimum: Optimum) -> Figure:
@@ -113,7 +126,7 @@ def optimal_actions(model: Model, optimum: Optimum) -> Figure:
         return dict.fromkeys(optimum.actions(len(history) // 2, node), ("optimal", "✓"))
 
     figure = _Excerpt(model, optimum.graph, marks, merged=True).figure("The decision graph")
-    figure.legend = [("optimal", "optimal action"), _ASIDE]
+    figure.legend = [("optimal", "optimal action"), *_aside(figure, "optimal play")]
     return figure
 
 
@@ -126,7 +139,7 @@ def optimal_policy(model: Model, policy: Mapping[str, Any]) -> Figure:
         return {action: (kind, remark or "✓") for action, (kind, remark) in row.items()}
 
     figure = _Excerpt(model, model.attainable.graph(), marks).figure("An optimal policy")
-    figure.legend = [("optimal", "what it plays"), ("aside", "not reached by it")]
+    figure.legend = [("optimal", "what it plays"), *_aside(figure, "it")]
     return figure
 
 
@@ -156,7 +169,7 @@ def conflict(model: Model, witness: Mapping[str, Any]) -> Figure:
         return joined
 
     deepest = disputed[0] if disputed else max(flags, key=len)
-    if model.horizon - len(root) // 2 > _WHOLE and len(deepest) - len(root) > 2 * _EXCERPT:
+    if model.horizon - len(root) // 2 > WHOLE and len(deepest) - len(root) > 2 * _EXCERPT:
         root = deepest[: len(deepest) - 2 * (_EXCERPT - 1)]
     figure = _Excerpt(model, model.attainable.graph(), marks, flags=flags).figure(
         "Where the conflict lies", root

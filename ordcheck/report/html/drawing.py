@@ -45,7 +45,11 @@ class Figure:
 
     def dot(self, kind: str, at: complex, radius: float = 4.5, **attributes: str) -> None:
         self.add("circle", kind, "", cx=at.real, cy=at.imag, r=radius, **attributes)
-        self._taken.append((at, 2 * radius))
+        self.avoid(at, 2 * radius)
+
+    def avoid(self, at: complex, width: float = 0) -> None:
+        """Keeps later labels off this place."""
+        self._taken.append((at, width))
 
     def box(self, kind: str, at: complex, width: float, height: float, tip: str = "") -> None:
         self.add("rect", kind, "", tip, x=at.real, y=at.imag, width=width, height=height, rx=5)
@@ -66,7 +70,10 @@ class Figure:
 
         edge = width / 2 + 2
         best = min((complex(min(max(p.real, edge), self.width - edge), p.imag) for p in places), key=covered)
-        self._taken.append((best, width))
+        self.avoid(best, width)
+        if "on-line" in kind:
+            # A line that runs up to a number would read as a minus sign.
+            self.box("backing", best - complex(edge + 2, LINE / 2 + 1), 2 * edge + 4, LINE + 2)
         self.label(f"{kind} halo", best, text, tip)
 
 

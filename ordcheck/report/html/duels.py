@@ -86,14 +86,19 @@ def _graph(
             if kind == "cycle" or len(duels) <= _LABELLED:
                 labels.append((kind, [start + (end - start) * s for s in (0.5, 0.35, 0.65, 0.2)], margin))
     for kind, places, margin in reversed(labels):
-        figure.fit("strong alarm" if kind == "cycle" else "faint", places, figure_of(margin))
+        figure.fit("on-line strong alarm" if kind == "cycle" else "on-line faint", places, figure_of(margin))
     for name, (title, value) in lines.items():
         kind = "flagged" if name in cycle else "winner" if name in winners else ""
         kinds.add(kind)
         figure.box(f"node {kind}", at[name] - complex(half, _HALF_HEIGHT), 2 * half, 2 * _HALF_HEIGHT, name)
         figure.label("strong", at[name] - 8j, title, name)
         figure.label("faint", at[name] + 9j, value)
-    meanings = {"cycle": "beats, in a cycle", "win": "beats", "draw": "ties with", "winner": "loses to none"}
+    meanings = {
+        "cycle": "beats, along one cycle",
+        "win": "beats",
+        "draw": "ties with",
+        "winner": "loses to none",
+    }
     figure.legend = [
         (k if k == "winner" else f"stroke {k}", words) for k, words in meanings.items() if k in kinds
     ]

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from ordcheck.model.model import Model
@@ -85,7 +84,10 @@ def _twins(model: Model, witness: Mapping[str, Any]) -> Lineup:
 
 def _chain(history: Sequence[str], group: Sequence[Sequence[str]], seen: int) -> list[tuple[str, str]]:
     """A long history keeps its start, its end and the place where the group parts."""
-    end, parting = len(history), len(commonprefix([list(other) for other in group])) // 2 * 2
+    end = len(history)
+    parting = (
+        next((i for i, names in enumerate(zip(*group, strict=False)) if len(set(names)) > 1), 0) // 2 * 2
+    )
     chain: list[tuple[str, str]] = []
 
     def kept(i: int) -> bool:

@@ -10,7 +10,7 @@ from ordcheck.model.errors import excerpt
 from ordcheck.report.html.drawing import Figure, figure_of, pair, room, short
 
 _HEAD, _ROW, _GAP, _TOP = 24, 19, 14, 32
-_ACROSS = 96
+_ACROSS = 110
 
 
 class Choice(NamedTuple):
@@ -98,7 +98,7 @@ def _connect(figure: Figure, lines: Sequence[tuple[Box, int, Box, Number]]) -> N
             + s**3 * end
             for s in (0.5, 0.65, 0.35, 0.78, 0.25)
         ]
-        figure.fit("faint small", places, figure_of(chance))
+        figure.fit("on-line faint small", places, figure_of(chance))
 
 
 def _box(figure: Figure, box: Box) -> None:

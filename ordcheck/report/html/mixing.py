@@ -16,7 +16,7 @@ from ordcheck.report.html.drawing import Figure, figure_of
 HAIR = Fraction(1, 2**24)
 JUMP = Fraction(1, 50)  # this share of all the scores drawn, within a hair, is drawn as a jump
 _SHARES = [HAIR, *(Fraction(i, 60) for i in range(1, 60)), 1 - HAIR]
-_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 372, 44, 316
+_LEFT, _RIGHT, _TOP, _FLOOR, _BOTTOM = 68, 372, 44, 288, 316
 
 
 def height(preference: Preference, lottery: Mixture) -> Fraction:
@@ -57,7 +57,7 @@ def mixing_plot(preference: Preference, lotteries: Mapping[str, Mixture], alpha:
 
     def place(name: str, share: Fraction) -> complex:
         rise = float((score(name, share) - low) / span)
-        return complex(_LEFT + float(share) * (_RIGHT - _LEFT), _BOTTOM - 14 - rise * (_BOTTOM - _TOP - 14))
+        return complex(_LEFT + float(share) * (_RIGHT - _LEFT), _FLOOR - rise * (_FLOOR - _TOP))
 
     figure = Figure("The score as C is mixed in", 400, 372)
     figure.line("axis", complex(_LEFT, _TOP - 14), complex(_LEFT, _BOTTOM), complex(_RIGHT, _BOTTOM))
@@ -66,7 +66,7 @@ def mixing_plot(preference: Preference, lotteries: Mapping[str, Mixture], alpha:
         figure.line("guide", complex(x, _TOP - 14), complex(x, _BOTTOM + 4))
         figure.fit("faint", [complex(x, _BOTTOM + 15), complex(x, _BOTTOM + 29)], figure_of(share))
     figure.label("faint", complex((_LEFT + _RIGHT) / 2, _BOTTOM + 42), "share of C")
-    for value, y in {low: _BOTTOM - 14, high: _TOP if high > low else _BOTTOM - 14}.items():
+    for value, y in {high: _TOP, low: _FLOOR}.items():
         figure.label("faint end", complex(_LEFT - 11, y), decimal(value, 3))
     if not alpha:
         figure.line("route b", place("B", ZERO), complex(_RIGHT, place("B", ZERO).imag))
@@ -74,7 +74,9 @@ def mixing_plot(preference: Preference, lotteries: Mapping[str, Mixture], alpha:
     for name in moving:
         runs, kind = _unbroken(partial(score, name), JUMP * span), name.lower()
         for run in runs:
-            figure.line(f"trace {kind}", *(place(name, share) for share in run))
+            figure.line(f"trace {kind}", *(places := [place(name, share) for share in run]))
+            for spot in places:
+                figure.avoid(spot)
         for before, after in pairwise([[ZERO], *runs, [ONE]]):
             if abs(score(name, before[-1]) - score(name, after[0])) > JUMP * span:
                 jumped = True
@@ -89,7 +91,7 @@ def mixing_plot(preference: Preference, lotteries: Mapping[str, Mixture], alpha:
     for spot, names in at.items():
         text = f"{', '.join(names)}: {figure_of(preference.value(mixed(*marks[names[0]])))}"
         side = (4 * len(text) + 8) * (1 if spot.real < _RIGHT - 60 else -1)
-        figure.fit("strong", [spot + side - 15j, spot + side + 15j, spot - side - 15j, spot - 30j], text)
+        figure.fit("strong", [spot + side + rise * 1j for rise in (-16, 16, -30, 30)], text)
     figure.legend = [
         ("stroke a", "A mixed with C"),
         ("stroke b", "B mixed with C" if alpha else "the score of B"),
@@ -99,7 +101,9 @@ def mixing_plot(preference: Preference, lotteries: Mapping[str, Mixture], alpha:
             "A and B compare in one way at the left, and A′ and B′ in another."
             if alpha
             else "The score gets past that of B without ever taking its value.",
-            *["A dotted line is a jump, and a hollow dot a score that is approached but not taken."] * jumped,
+            *["A dotted line is a jump."] * jumped,
+            *["A hollow dot is a score that is approached but not taken."]
+            * any("limit" in shape.attributes["class"] for shape in figure.shapes),
             *["Lower is better."] * (preference.form == "minimize"),
         ]
     )

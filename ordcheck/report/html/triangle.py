@@ -9,11 +9,12 @@ from fractions import Fraction
 from functools import cache, partial
 from itertools import groupby, pairwise
 from math import pi
+from statistics import median_low
 from typing import Any
 
+from ordcheck.axioms.candidates import Candidates
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE, ZERO
-from ordcheck.model.expressions import variable
 from ordcheck.model.lotteries import Mixture, Point
 from ordcheck.model.model import Model
 from ordcheck.model.numbers import decimal, exact, show
@@ -77,11 +78,7 @@ def _interior(spot: Spot) -> Shares:
 
 def _spare_points(model: Model) -> Iterator[Point]:
     """Trajectories for the corners that a witness leaves free."""
-    for name in model.preference.names:
-        yield model.scope.highest(variable(name))
-        yield model.scope.lowest(variable(name))
-    if not model.has_environment:
-        yield from (model.scope.point((outcome,)) for outcome in model.observations)
+    yield from Candidates(model.scope, model.preference.names, model.preference.keys).points
 
 
 class _Triangle:
@@ -120,7 +117,9 @@ class _Triangle:
                 self.corners.append((name, Mixture.sure(point)))
                 where = f" = {brief(point.trajectory)}" if model.has_environment else ""
                 self.notes.append(f"{name}{where}, with {values(point)}, is no part of the witness.")
-        self.corners += self.corners[:1] * (3 - len(self.corners))
+        if len(self.corners) < 3:
+            self.notes.append("For want of a third outcome, one corner is repeated.")
+            self.corners += self.corners[:1] * (3 - len(self.corners))
 
     def lottery(self, shares: Shares) -> Mixture:
         limits.tick()
@@ -145,11 +144,19 @@ class _Triangle:
 
         # Scores count as equal within a hair, so that the step inwards draws no curves on a plateau.
         width = max(inner[-1] - inner[0], span / 1000) / _BANDS
-        band = cache(lambda spot: min(int((score(_interior(spot)) - inner[0]) / width), _BANDS - 1))
-        for index, group in groupby(inner, lambda v: min(int((v - inner[0]) / width), _BANDS - 1)):
-            values = list(group)
-            region = _region(lambda spot, least=index: band(spot) >= least)  # type: ignore[misc]
-            figure.add("path", "band shaded", d=region, style=shade(values[len(values) // 2]))
+
+        def level(value: Fraction) -> int:
+            return min(int((value - inner[0]) / width), _BANDS - 1)
+
+        band = cache(lambda spot: level(score(_interior(spot))))
+
+        def reaches(least: int, spot: Spot) -> bool:
+            return band(spot) >= least
+
+        for index, group in groupby(inner, level):
+            figure.add(
+                "path", "band shaded", d=_region(partial(reaches, index)), style=shade(median_low(group))
+            )
         jumped = self._rim(
             figure,
             lambda shares: ("shaded", shade(score(shares))),
