@@ -46,7 +46,7 @@ def answers(report: "Report") -> Iterator[Answer]:
             )
     # On the domain `all` these checks are not about the attainable trajectories that Assumption 1 reads.
     if model.scope is model.attainable and all(name in checks for name in ASSUMPTION_1):
-        question, axioms = "Does Assumption 1 hold?", [checks[name] for name in ASSUMPTION_1]
+        question, axioms = "Does paper A's Assumption 1 hold?", [checks[name] for name in ASSUMPTION_1]
         if unmet := [axiom for axiom in axioms if axiom.verdict != Verdict.HOLDS]:
             worst = min(unmet, key=lambda axiom: (not axiom.decided, axiom.evidence == "solver"))
             detail = f"the preference is not {worst.name}" if worst.decided else f"{worst.name} is open"

@@ -1,6 +1,7 @@
 """Which picture and which words go with a result."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +18,7 @@ from ordcheck.report.html.timeline import timeline
 from ordcheck.results import Result, Verdict
 
 _SECONDS = 5.0  # for the pictures of one card
+_CONTEST_SECONDS = 1.0  # for a contest that no check asked for
 
 
 @dataclass
@@ -58,7 +60,7 @@ def of_solution(inquiry: Inquiry, sets: object, policy: Mapping[str, Any] | None
 
 
 def of_contest(model: Model) -> Pictures:
-    return _attempt(lambda: Pictures([duels.contest_graph(duel(model, timeout=_SECONDS / 5))]))
+    return _attempt(lambda: Pictures([duels.contest_graph(duel(model, timeout=_CONTEST_SECONDS))]))
 
 
 def of_result(inquiry: Inquiry, result: Result) -> Pictures:
@@ -86,7 +88,9 @@ def of_result(inquiry: Inquiry, result: Result) -> Pictures:
 def _duel(model: Model, witness: Mapping[str, Any]) -> Figure:
     # A witness numbers unnamed contestants in its own way, so only named ones can be set in the whole contest.
     if model.policies and "cycle" in witness:
-        return duels.contest_graph(duel(model, witness["history"], timeout=_SECONDS / 5), witness["cycle"])
+        with suppress(Undecided):
+            contest = duel(model, witness["history"], timeout=_CONTEST_SECONDS)
+            return duels.contest_graph(contest, witness["cycle"])
     return duels.witness_graph(witness)
 
 

@@ -37,7 +37,8 @@ def timeline(optimum: Optimum, actions: tuple[str, ...]) -> Figure:
 
     for t in dict.fromkeys(graph.horizon * i // 4 for i in range(5)):
         figure.label("faint", complex(x(t), 10), f"{t:,}" if t else "t = 0")
-    layers, meanings = {id(graph.layers[t]): graph.layers[t] for t in times}, {}
+    layers = {id(graph.layers[t]): graph.layers[t] for t in times}
+    meanings: dict[str, dict[str, None]] = {}
     present = {key: set(layer) for key, layer in layers.items()}
     for index, node in enumerate(nodes):
         limits.tick()

@@ -4,7 +4,7 @@ Lotteries are scored exactly, but only at sample points: the picture illustrates
 """
 
 from cmath import rect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cache, partial
 from itertools import groupby, pairwise
@@ -12,7 +12,7 @@ from math import pi
 from statistics import median_low
 from typing import Any
 
-from ordcheck.axioms.candidates import Candidates
+from ordcheck.axioms.candidates import sample_points
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE, ZERO
 from ordcheck.model.lotteries import Mixture, Point
@@ -76,11 +76,6 @@ def _interior(spot: Spot) -> Shares:
     return _inward(tuple(Fraction(share, STEPS) for share in (STEPS - sum(spot), *spot)))
 
 
-def _spare_points(model: Model) -> Iterator[Point]:
-    """Trajectories for the corners that a witness leaves free."""
-    yield from Candidates(model.scope, model.preference.names, model.preference.keys).points
-
-
 class _Triangle:
     def __init__(self, model: Model, lotteries: dict[str, Mixture], alpha: Fraction | None, axiom: str):
         self.preference, narrator = model.preference, Narrator(model)
@@ -99,7 +94,7 @@ class _Triangle:
             self.marks = {name: _UNITS[spanning.index(x.atoms)] for name, x in lotteries.items()}
         self.notes = ["Each point is a mixture of the corners."]
         self._complete(model, narrator, points)
-        self.routes = ["AC"] if axiom == "interpolation" else ["AC", "BC"] if alpha else []
+        self.routes = "A" if axiom == "interpolation" else "AB" if alpha else ""  # to C
         if alpha:
             for name in "AB":
                 self.marks[f"{name}′"] = blend((alpha, 1 - alpha), (self.marks[name], self.marks["C"]))
@@ -109,9 +104,9 @@ class _Triangle:
         def values(point: Point) -> str:
             return ", ".join(f"{name} = {show(point.values[name])}" for name in self.preference.names)
 
-        seen, spare = set(map(values, used)), _spare_points(model)
-        while len(self.corners) < 3 and (point := next(spare, None)):
-            if values(point) not in seen:
+        seen = set(map(values, used))
+        for point in sample_points(model.scope, self.preference.names) if len(self.corners) < 3 else ():
+            if len(self.corners) < 3 and values(point) not in seen:
                 seen.add(values(point))
                 name = narrator.name(point)
                 self.corners.append((name, Mixture.sure(point)))
@@ -226,8 +221,8 @@ class _Triangle:
         return len(figure.shapes) > drawn
 
     def _witness(self, figure: Figure, remark: Callable[[Shares], str]) -> None:
-        for first, second in self.routes:
-            figure.line(f"route {first.lower()}", _place(self.marks[first]), _place(self.marks[second]))
+        for name in self.routes:
+            figure.line(f"route {name.lower()}", _place(self.marks[name]), _place(self.marks["C"]))
         at: dict[Shares, list[str]] = {unit: [] for unit in _UNITS}
         for name, shares in self.marks.items():
             at.setdefault(shares, []).append(name)
