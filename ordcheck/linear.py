@@ -55,6 +55,11 @@ def _whole(numbers: Sequence[Rational], side: int = 1) -> tuple[list[int], int]:
     return [number.numerator * (scale // number.denominator) for number in numbers], scale
 
 
+def convex_weights(points: Sequence[Sequence[Rational]], target: Sequence[Rational]) -> Solution:
+    """`x` mixes the points into the target. Otherwise `farkas`, less its last entry, is a direction that parts them."""
+    return maximize([0] * len(points), [*zip(*points, strict=True), [1] * len(points)], [*target, 1])
+
+
 class _Tableau:
     """The true entries are these over `below`. Each pivot divides exactly (Bareiss), so no gcd is taken.
 

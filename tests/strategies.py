@@ -81,6 +81,8 @@ INCONSISTENT = [
     {"maximize": "CVaR(x, 1/2)"},
     {"maximize": "E(x) - Var(x)"},
     {"maximize": "quantile(x, 1/2)"},
+    {"minimize": "quantile(x, 1/3)"},
+    {"maximize": "(E(x) + 9) / (E(y) + 9)"},
     {"maximize": "min(E(x), E(y))"},
     {"maximize": "max(E(x), E(y))"},
     {"maximize": "E(x) if P(e) <= 1/2 else -20"},

@@ -69,8 +69,7 @@ class Region:
         """A lottery with these statistics. If there is none, the outer polytope is cut to exclude them."""
         while True:
             limits.tick()
-            rows = [*zip(*self._points, strict=True), [ONE] * len(self._points)]
-            found = linear.maximize([ZERO] * len(self._points), rows, [*vector, ONE])
+            found = linear.convex_weights(list(self._points), vector)
             if found.status == "optimal":
                 return Mixture(zip(self._points.values(), found.x, strict=True))
             scale = max(map(abs, found.farkas[:-1]))

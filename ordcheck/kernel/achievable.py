@@ -3,24 +3,26 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from math import lcm
+from operator import add
 
-from ordcheck.kernel.curvature import is_convex, peaks_at_corners
+from ordcheck.kernel.curvature import peaks_at_corners, peaks_only_at_corners
 from ordcheck.kernel.curves import Polynomial, Statement, Stretch, partition
 from ordcheck.kernel.hulls import outline
 from ordcheck.kernel.intervals import Interval
 from ordcheck.kernel.judge import Judge, require
 from ordcheck.kernel.recursion import summarised
-from ordcheck.kernel.shapes import Spans, core, simplify, varying
+from ordcheck.kernel.shapes import Spans, simplify, varying
 from ordcheck.kernel.structure import structure
 from ordcheck.model import limits
-from ordcheck.model.arithmetic import ONE, ZERO, Truth, negate
+from ordcheck.model.arithmetic import Truth, negate
 from ordcheck.model.errors import TooLarge, Undefined
 from ordcheck.model.expressions import FUNCTIONALS, Expr
 from ordcheck.model.plans import DONE, START, Place, Plan, mixed, moves, places_below, pure
 from ordcheck.model.statistics import Statistics, Vector, blend
 
 Options = dict[Vector, Plan]  # points, each with a plan that achieves it
-_OPTIONS = 20_000
+_PLANAR_SUMS, _SUMS = 100_000, 3000  # points in one Minkowski sum
 
 
 def achievable(judge: Judge) -> "Achievable":
@@ -28,16 +30,20 @@ def achievable(judge: Judge) -> "Achievable":
 
 
 class Achievable:
-    def __init__(self, judge: Judge, prune: Callable[[list[Vector]], list[Vector]] = outline) -> None:
+    """With `coarse`, sums that add up leave their past out of the state, so only the start's points are whole."""
+
+    def __init__(
+        self, judge: Judge, prune: Callable[[list[Vector]], list[Vector]] = outline, coarse: bool = False
+    ):
         domain, self.preference, self._prune = judge.model.attainable, judge.model.preference, prune
         self.form = structure(judge, domain)
         self.statistics = Statistics(self.preference.functionals, domain, rational=True)
-        self.valuation = summarised(domain, self.preference, self.statistics)
+        self.valuation = summarised(domain, self.preference, self.statistics, coarse)
         self.graph = self.valuation.graph
         self.unclear: dict[Polynomial, None] = {}  # where a cut would help
         self._corners: dict[Place, Options] = {}
         self._vectors: dict[tuple[int, int, Plan], Vector] = {}
-        self._everywhere = self._bend(self.form.spans)
+        self.bend_everywhere = self._bend(self.form.spans)
 
     def leq(self, x: Vector, y: Vector) -> Truth:
         limits.tick()
@@ -70,11 +76,12 @@ class Achievable:
             if now == self.graph.horizon:
                 self._vectors[visit] = next(iter(self.corners(now, here)))
             elif visit not in self._vectors:
-                edges = [
-                    (a, share, e) for a, share in current.play.items() for e in moves(self.graph, here)[a]
-                ]
-                later = [self._vectors[now + 1, e[2], current.then[a, e[0]]] for a, _, e in edges]
-                self._vectors[visit] = blend([share * e[1] for _, share, e in edges], later)
+                after = []
+                for action in current.play:
+                    row = moves(self.graph, here)[action]
+                    later = [self._vectors[now + 1, edge[2], current.then[action, edge[0]]] for edge in row]
+                    after.append(self.valuation.after(now, here, action, later))
+                self._vectors[visit] = blend(list(current.play.values()), after)
         return self._vectors[t, node, plan]
 
     def combine(self, t: int, node: int, later: dict[Place, Options]) -> Options:
@@ -82,23 +89,40 @@ class Achievable:
         if t == self.graph.horizon:
             return {self.valuation.end(node): DONE}
         found: Options = {}
-        for action, row in moves(self.graph, node).items():
-            sums: dict[Vector, tuple[Plan, ...]] = {(ZERO,) * len(self.statistics.terms): ()}
-            for _, chance, child in row:
-                limits.tick()
-                options = later[t + 1, child].items()
-                if len(sums) * len(options) > _OPTIONS:
-                    raise TooLarge(
-                        f"what can be achieved from one history has more than {_OPTIONS:,} corners"
-                    )
-                sums = {
-                    blend((ONE, chance), (x, y)): (*plans, plan)
-                    for x, plans in sums.items()
-                    for y, plan in options
-                }
-                sums = {x: sums[x] for x in self._prune(list(sums))}
-            found = {x: pure(action, row, plans) for x, plans in sums.items()} | found
+        for action in moves(self.graph, node):
+            found = self._after(t, node, action, later) | found
         return {x: found[x] for x in self._prune(list(found))}
+
+    def _after(self, t: int, node: int, action: str, later: dict[Place, Options]) -> Options:
+        """A Minkowski sum, in whole numbers over one denominator."""
+        row, zero = moves(self.graph, node)[action], (0,) * len(self.statistics.terms)
+        parts = [
+            {tuple(p * x for x in y): plan for y, plan in later[t + 1, child].items()} for _, p, child in row
+        ]
+        scale = lcm(*(x.denominator for part in parts for y in part for x in y))
+        sums: dict[Vector, tuple[Plan, ...]] = {zero: ()}
+        for part in parts:
+            limits.tick()
+            if len(sums) * len(part) > (_PLANAR_SUMS if len(zero) <= 2 else _SUMS):
+                raise TooLarge("what can be achieved from one history has too many corners")
+            whole = [([x.numerator * (scale // x.denominator) for x in y], plan) for y, plan in part.items()]
+            sums = {tuple(map(add, x, y)): (*plans, plan) for x, plans in sums.items() for y, plan in whole}
+            sums = {x: sums[x] for x in self._prune(list(sums))}
+        paid = self.valuation.after(t, node, action, [zero] * len(row))
+        return {
+            tuple(Fraction(x, scale) + y for x, y in zip(point, paid, strict=True)): pure(action, row, plans)
+            for point, plans in sums.items()
+        }
+
+    def usable(self, t: int, node: int) -> list[str]:
+        """All the actions that a policy which is best from here may play, and perhaps more."""
+        if self.bend(t, node) < 2:
+            return list(self.graph.moves[node])
+        corners = self.corners(t, node)
+        options = {action: self._after(t, node, action, self._corners) for action in self.graph.moves[node]}
+        return [
+            a for a, points in options.items() if any(all(self.leq(c, x) for c in corners) for x in points)
+        ]
 
     def corners(self, t: int, node: int) -> Options:
         """Deterministic plans whose mixtures give all that can be achieved from here."""
@@ -119,7 +143,7 @@ class Achievable:
             return all(p.op == "E" or all(f.value == "B" for f in p.functionals) for p in parts)
         with suppress(Undefined):
             scores = [simplify(score, spans)[0] for score in self.form.scores]
-            convex = [is_convex(*core(score, spans)) for score in scores]
+            convex = [peaks_only_at_corners(score, spans) for score in scores]
             if all(convex):
                 return 2
             return all(peaks_at_corners(s, spans) for s in scores) and (
@@ -133,7 +157,7 @@ class Achievable:
                 return self.form.spans(functional)
             return Interval(*(self.statistics.lottery(x).score(functional) for x in self.corners(t, node)))
 
-        return 2 if self._everywhere == 2 else max(self._everywhere, self._bend(spans))
+        return 2 if self.bend_everywhere == 2 else max(self.bend_everywhere, self._bend(spans))
 
     def _refuted(self, low: Fraction, high: Fraction, statements: Sequence[Statement]) -> bool:
         """Whether one of the statements is false throughout this piece of the partition."""

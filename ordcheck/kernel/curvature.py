@@ -29,15 +29,26 @@ def is_convex(expr: Expr, direction: int = 1) -> bool:
     return expr.op in OPERATORS and OPERATORS[expr.op].convex and all(map(is_convex, expr.args))
 
 
-def peaks_at_corners(expr: Expr, spans: Spans, direction: int = 1) -> bool:
-    """Whether no mixture scores above all of its parts. The score is simplified, so no divisor changes sign."""
+def peaks_only_at_corners(expr: Expr, spans: Spans, direction: int = 1) -> bool:
+    """Whether a mixture scores below the best of its parts, unless they all tie.
+
+    The score is simplified, so no divisor changes sign.
+    """
     part, further = core(expr, spans)
-    direction *= further
-    if is_convex(part, direction) or (part.op in FUNCTIONALS and FUNCTIONALS[part.op].between):
+    return is_convex(part, direction * further) or (part.op == "/" and None not in map(as_mean, part.args))
+
+
+def peaks_at_corners(expr: Expr, spans: Spans, direction: int = 1) -> bool:
+    """Whether no mixture scores above all of its parts."""
+    part, further = core(expr, spans)
+    if peaks_only_at_corners(expr, spans, direction) or (
+        part.op in FUNCTIONALS and FUNCTIONALS[part.op].between
+    ):
         return True
-    if part.op == ("max" if direction > 0 else "min"):
-        return all(peaks_at_corners(argument, spans, direction) for argument in part.args)
-    return part.op == "/" and all(as_mean(argument) is not None for argument in part.args)
+    direction *= further
+    return part.op == ("max" if direction > 0 else "min") and all(
+        peaks_at_corners(x, spans, direction) for x in part.args
+    )
 
 
 def pieces(expr: Expr, domain: Domain, direction: int = 1) -> list[Expr] | None:

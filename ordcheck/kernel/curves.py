@@ -18,12 +18,12 @@ Polynomial = tuple[Number, ...]  # coefficients, from the constant up
 Statement = Callable[[Number], Truth]
 
 
-def _plus(p: Polynomial, q: Polynomial) -> Polynomial:
+def plus(p: Polynomial, q: Polynomial) -> Polynomial:
     return tuple(x + y for x, y in zip_longest(p, q, fillvalue=ZERO))
 
 
-def _times(p: Polynomial, q: Polynomial) -> Polynomial:
-    return reduce(_plus, ((ZERO,) * degree + tuple(x * y for y in q) for degree, x in enumerate(p)))
+def times(p: Polynomial, q: Polynomial) -> Polynomial:
+    return reduce(plus, ((ZERO,) * degree + tuple(x * y for y in q) for degree, x in enumerate(p)))
 
 
 class Stretch:
@@ -54,8 +54,8 @@ class Stretch:
         image = p[-1:]
         scale: Polynomial = (ONE, ONE)
         for coefficient in reversed(p[:-1]):
-            image = _plus(_times(image, (self.low, self.high)), _times(scale, (coefficient,)))
-            scale = _times(scale, (ONE, ONE))
+            image = plus(times(image, (self.low, self.high)), times(scale, (coefficient,)))
+            scale = times(scale, (ONE, ONE))
         signs = {sign(coefficient) for coefficient in image} - {0}
         if len(signs) < 2:
             return sum(signs)
@@ -89,15 +89,15 @@ class Curve(Symbolic):
             return self.span + other
         other = self._like(other)
         if other.bottom == self.bottom:
-            return Curve(self.stretch, _plus(self.top, other.top), self.bottom)
-        top = _plus(_times(self.top, other.bottom), _times(other.top, self.bottom))
-        return Curve(self.stretch, top, _times(self.bottom, other.bottom))
+            return Curve(self.stretch, plus(self.top, other.top), self.bottom)
+        top = plus(times(self.top, other.bottom), times(other.top, self.bottom))
+        return Curve(self.stretch, top, times(self.bottom, other.bottom))
 
     def __mul__(self, other: Number) -> Number:
         if isinstance(other, Interval):
             return self.span * other
         other = self._like(other)
-        return Curve(self.stretch, _times(self.top, other.top), _times(self.bottom, other.bottom))
+        return Curve(self.stretch, times(self.top, other.top), times(self.bottom, other.bottom))
 
     def compare(self, signs: tuple[int, ...]) -> bool:
         return self.stretch.sign(self.top) * self.stretch.sign(self.bottom) in signs

@@ -5,13 +5,18 @@ has a deterministic optimal policy if it has any, so it is enough to carry back,
 sets of means one policy that is optimal throughout can maximise together.
 """
 
+from collections.abc import Sequence
+from operator import le
+
 from ordcheck.kernel.curvature import pieces
 from ordcheck.kernel.judge import Judge
 from ordcheck.kernel.recursion import Key, Valuation
 from ordcheck.kernel.shapes import core
 from ordcheck.kernel.structure import structure
 from ordcheck.model import limits
-from ordcheck.model.arithmetic import ONE
+from ordcheck.model.arithmetic import ONE, Number, Truth
+from ordcheck.model.domain import Domain
+from ordcheck.model.expressions import Expr, constant
 from ordcheck.model.plans import BEGIN, DONE, START, Place, Plan, moves, places_below, pure
 from ordcheck.model.statistics import Vector
 
@@ -24,10 +29,10 @@ def envelope(judge: Judge) -> "Envelope | None":
         if score is None:
             return None
         part, direction = core(score, form.spans)
-        if (means := pieces(part, domain, direction)) is None:
-            return None
-        graph = domain.graph(tracked=form.preference.names)
-        return Envelope(Valuation(graph, [Key("E", of) for of in means], max, lambda x, y: bool(x <= y)))
+        if part.op == "quantile":
+            return Quantiles(domain, form.preference.names, part, direction)
+        means = pieces(part, domain, direction)
+        return None if means is None else Envelope(domain, form.preference.names, means)
 
     return judge.shared(Envelope, make)
 
@@ -37,8 +42,11 @@ def _mask(values: Vector, wanted: Vector) -> int:
 
 
 class Envelope:
-    def __init__(self, valuation: Valuation) -> None:
-        self.valuation, self.graph = valuation, valuation.graph
+    convex = True
+
+    def __init__(self, domain: Domain, names: Sequence[str], means: Sequence[Expr]) -> None:
+        self.graph = domain.graph(tracked=names)
+        self.valuation = Valuation(self.graph, [Key("E", of) for of in means], max, le)
         self.tops: dict[Place, Vector] = {}  # the most that each mean can be
         self.maximised: dict[Place, dict[str, int]] = {}  # action → the means that it maximises, as bits
         self._best: dict[tuple[int, int, int], Plan] = {}
@@ -83,6 +91,15 @@ class Envelope:
                 plan.then[action, observation] = self._best.get((now + 1, child, mean), DONE)
         return first
 
+    def usable(self, t: int, node: int) -> list[str]:
+        """All the actions that a policy which is best from here may play, and perhaps more."""
+        self.best(t, node)
+        return [
+            a
+            for a, mask in self.maximised[t, node].items()
+            if mask & self.highest(t, node) or not self.convex
+        ]
+
     def policy(self) -> Plan:
         """An optimal policy from the start, where there is no conflict. It covers the actions that it plays."""
         return pure(BEGIN, self.graph.start, [self.chosen(0, edge[2]) for edge in self.graph.start])
@@ -123,3 +140,22 @@ class Envelope:
             for mask, plan in found.items()
             if not any(m != mask and m & mask == mask for m in found)
         }
+
+
+class Quantiles(Envelope):
+    """A quantile is not convex, but its best value too is had by maximising one mean: the chance of a tail."""
+
+    convex = False
+
+    def __init__(self, domain: Domain, names: Sequence[str], quantile: Expr, direction: int) -> None:
+        (of, level), self._rising = quantile.args, direction > 0
+        bounds = [constant(value) for (value,) in domain.values((of,))][::direction]  # the best last
+        self._level = level.value
+        super().__init__(domain, names, [Expr("<=", (v, of) if self._rising else (of, v)) for v in bounds])
+
+    def highest(self, t: int, node: int) -> int:
+        return 1 << max(index for index, tail in enumerate(self.tops[t, node]) if self.suffices(tail, ONE))
+
+    def suffices(self, tail: Number, whole: Number) -> Truth:
+        """Whether a tail with this share of the mass holds the quantile."""
+        return tail > whole * (1 - self._level) if self._rising else tail >= whole * self._level

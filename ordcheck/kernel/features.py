@@ -5,7 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from ordcheck.kernel.achievable import achievable
-from ordcheck.kernel.judge import Claim, require
+from ordcheck.kernel.envelope import envelope
+from ordcheck.kernel.judge import Claim, Judge, require
 from ordcheck.kernel.optimum import Induction, plain
 from ordcheck.kernel.policies import by_solver, read_plan, require_optimal
 from ordcheck.model import limits
@@ -87,6 +88,17 @@ def _nothing_available(claim: Claim) -> None:
     )
 
 
+def usable(judge: Judge) -> Callable[[int, int], list[str]]:
+    return (envelope(judge) or achievable(judge)).usable
+
+
+def _nothing_usable(claim: Claim) -> None:
+    claim.need_attainable("defined")
+    graph, actions = achievable(claim.judge).graph, usable(claim.judge)
+    sets = [set(actions(len(h) // 2, graph.find(h) or 0)) for h in _tied(claim)]
+    require(not set.intersection(*sets), "some action may be best at all of them")
+
+
 def _feature_policy(claim: Claim) -> None:
     feature, clock, _ = _mode(claim)
     plan, plays = read_plan(claim.entry), dict[Tie, object]()
@@ -115,6 +127,7 @@ RULES: dict[tuple[str, str, str], Callable[[Claim], None]] = {
     **{(kind, "holds", "sat"): by_solver for kind in _POLICIES},
     **{(kind, "fails", "unsat"): by_solver for kind in _POLICIES},
     **{(kind, "fails", "nothing_available"): _nothing_available for kind in _POLICIES},
+    **{(kind, "fails", "nothing_usable"): _nothing_usable for kind in _POLICIES},
     **{(kind, "fails", "none_optimal"): partial(_fails, "optimal_policy") for kind in _POLICIES},
     ("feature.stationary_policy", "fails", "none_with_clock"): partial(_fails, "feature.*.optimal_policy"),
 }

@@ -11,19 +11,19 @@ def spanning_axes(points: list[Vector]) -> list[int]:
         limits.tick()
         rest = [x - y for x, y in zip(point, points[0], strict=True)]
         for axis, row in basis.items():
-            rest = [x - rest[axis] * y for x, y in zip(rest, row, strict=True)]
+            rest = [x * row[axis] - rest[axis] * y for x, y in zip(rest, row, strict=True)]
         if (axis := next((index for index, x in enumerate(rest) if x), -1)) >= 0:
-            basis[axis] = tuple(x / rest[axis] for x in rest)
+            basis[axis] = tuple(rest)
             if len(basis) == min(3, len(point)):
                 break
     return list(basis)
 
 
 def outline(points: list[Vector]) -> list[Vector]:
-    """Some of these distinct points, with the same hull: just its vertices if they lie in a plane."""
+    """Some of these distinct points, with the same hull: just its vertices, anticlockwise, if they lie in a plane."""
     if len(points) < 3 or len(axes := spanning_axes(points)) > 2:
         return points
-    i, j = axes[0], axes[-1]
+    i, j = min(axes), max(axes)
     ordered, hull = sorted(points, key=lambda point: (point[i], point[j])), []
     for sweep in (ordered, ordered[::-1]):  # Andrew's monotone chain
         chain: list[Vector] = []

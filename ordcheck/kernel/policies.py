@@ -39,7 +39,7 @@ def _reach(claim: Claim) -> Achievable:
 
 def _envelope(claim: Claim) -> Envelope:
     claim.need_attainable("defined")
-    if (found := envelope(claim.judge)) is None:
+    if (found := envelope(claim.judge)) is None or not found.convex:
         raise Rejected("the score is not the greatest of several means")
     return found
 

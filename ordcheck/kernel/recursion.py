@@ -13,6 +13,7 @@ from ordcheck.model.expressions import Expr
 from ordcheck.model.graph import Graph
 from ordcheck.model.patterns import Table
 from ordcheck.model.payoffs import Payoff
+from ordcheck.model.plans import BEGIN, START, moves
 from ordcheck.model.preferences import Preference
 from ordcheck.model.statistics import Statistics, Vector
 
@@ -85,11 +86,14 @@ class Valuation:
     def after(self, t: int, node: int, action: str, later: Sequence[Vector]) -> Vector:
         """The vector of taking the action, from those at the ends of its edges."""
         columns: Any = zip(*later, strict=True)
-        chances = [edge[1] for edge in self.graph.moves[node][action]]
+        chances = [edge[1] for edge in moves(self.graph, node)[action]]
         return tuple(
             [
                 key.over(
-                    chances, list(map(add, column, payoff.step(t, node, action))) if payoff.slopes else column
+                    chances,
+                    list(map(add, column, payoff.step(t, node, action)))
+                    if payoff.slopes and t != START
+                    else column,
                 )
                 for key, payoff, column in zip(self.keys, self._payoffs, columns, strict=True)
             ]
@@ -100,10 +104,13 @@ def keyed(graph: Graph, order: Order) -> Valuation:
     return Valuation(graph, order.keys, order.rank, le)
 
 
-def summarised(domain: Domain, preference: Preference, statistics: Statistics) -> Valuation:
-    """For any preference. The whole past stays in the state."""
+def summarised(
+    domain: Domain, preference: Preference, statistics: Statistics, coarse: bool = False
+) -> Valuation:
+    """For any preference. The whole past stays in the state, unless `coarse` leaves out what adds up."""
     keys = [Key("E", term) for term in statistics.terms]
-    return Valuation(domain.graph(tracked=preference.names), keys, statistics.lottery, preference.leq)
+    graph = domain.graph_for(statistics.terms) if coarse else domain.graph(tracked=preference.names)
+    return Valuation(graph, keys, statistics.lottery, preference.leq)
 
 
 def optimise(valuation: Valuation, harmless: Sets | None = None) -> Optimum:
@@ -118,8 +125,8 @@ def optimise(valuation: Valuation, harmless: Sets | None = None) -> Optimum:
         now = {}
         for node in graph.layers[t]:
             limits.tick()
-            moves = graph.moves[node].items()
-            values = {a: valuation.after(t, node, a, [later[edge[2]] for edge in row]) for a, row in moves}
+            rows = graph.moves[node].items()
+            values = {a: valuation.after(t, node, a, [later[edge[2]] for edge in row]) for a, row in rows}
             views = {action: view(value) for action, value in values.items()}
             first, *others = views
             best = [first]
@@ -133,7 +140,7 @@ def optimise(valuation: Valuation, harmless: Sets | None = None) -> Optimum:
                 }
                 harmless[t, node] = tuple(a for a in values if leq(views[best[0]], view(mixed[a])))
         later = now
-    start = valuation.mix([edge[1] for edge in graph.start], [later[edge[2]] for edge in graph.start])
+    start = valuation.after(START, START, BEGIN, [later[edge[2]] for edge in graph.start])
     return Optimum(graph, lambda t, node: sets[t, node], start)
 
 
@@ -149,9 +156,9 @@ def follow(valuation: Valuation, policy: Table[Row]) -> Iterator[tuple[int, int,
         now = {}
         for node in finer.layers[t]:
             limits.tick()
-            moves, play = finer.moves[node].items(), policy.entry(finer.state(node, policy))
+            rows, play = finer.moves[node].items(), policy.entry(finer.state(node, policy))
             values = {
-                a: valuation.after(t, base[node], a, [later[edge[2]] for edge in row]) for a, row in moves
+                a: valuation.after(t, base[node], a, [later[edge[2]] for edge in row]) for a, row in rows
             }
             now[node] = valuation.mix(list(play.values()), [values[action] for action in play])
             yield t, node, now[node], values

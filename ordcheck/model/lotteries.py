@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Self
 
 from ordcheck.model import limits
@@ -90,11 +91,16 @@ def side_variables(of: Expr, side: str) -> tuple[Expr, ...]:
     return tuple(variable(name[2:]) for name in of.names if name[0] == side)
 
 
+@lru_cache(maxsize=4096)
+def _pair(names: tuple[str, ...], values: tuple[Number, ...]) -> Point:
+    return Point(dict(zip(names, values, strict=True)))
+
+
 def independent(first: Lottery, second: Lottery, of: Expr) -> Mixture:
     """The lottery on pairs that a functional of both A and B reads."""
     left, right = first.joint(side_variables(of, "A")), second.joint(side_variables(of, "B"))
     atoms = []
     for mine, p in left:
         limits.tick()
-        atoms += [(Point(dict(zip(of.names, mine + yours, strict=True))), p * q) for yours, q in right]
+        atoms += [(_pair(of.names, mine + yours), p * q) for yours, q in right]
     return Mixture(atoms)

@@ -121,8 +121,9 @@ def _cost(peaks: Peaks, witness: dict[str, Any]) -> list[str]:
     with suppress(Undecided), limits.time_share(1 / 2):
         witness["backward_induction_value"] = objective(peaks, optimise(peaks.reach.valuation).start)
         induced = f"is {score_text(witness['backward_induction_value'])}"
-    with suppress(Undecided), limits.time_share(3 / 4):
-        committed = "is not attained" if (best := peaks.best(START, START)) is None else committed
+    with suppress(Undecided), limits.time_share(1 / 2):
+        best = (peaks if peaks.envelope else Peaks(peaks.inquiry, coarse=True)).best(START, START)
+        committed = "is not attained"
         if best:
             witness["commitment_value"] = objective(peaks, best.vector)
             committed = f"is {score_text(witness['commitment_value'])}"

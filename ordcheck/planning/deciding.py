@@ -20,32 +20,43 @@ from ordcheck.planning.fitting import Fitting
 from ordcheck.planning.peaks import Peaks, peaks, with_cuts
 from ordcheck.results import Result, fails, holds
 
+_SMALL = 150  # places at which the kernel's method is worth trying even where it is not complete
+
 
 def decide(inquiry: Inquiry) -> Result:
     tops = peaks(inquiry)
-    if tops.envelope:
+    if tops.envelope and tops.envelope.convex:
         if place := tops.envelope.conflict():
             return _failure(tops, place, "envelope_conflict")
         return _success(tops, _whole(tops, tops.envelope.chosen), "envelope", {})
-    cuts: list[Fraction] = []
-    left: dict[Place, Options] = {}
-    place = None
-    with suppress(Undecided), limits.time_share(1 / 3):
-        place = with_cuts(tops.kernel, cuts, lambda: tops.kernel.conflict(START, START, cuts, left))
-        if not place:
+    complete = tops.kernel.bend_everywhere == 2
+    if complete or sum(map(len, tops.graph.layers[:-1])) <= _SMALL:
+        left: dict[Place, Options] = {}
+        if conflict := _kernel_conflict(tops, (START, START), left, 0.9 if complete else 0.2):
+            return _failure(tops, conflict[0], "conflict", cuts=conflict[1])
+        if (START, START) in left:
             plans = _whole(tops, lambda t, node: next(iter(left[t, node].values())))
-            if (needed := kernel_cuts(tops, points_of(tops, plans))) is not None:
-                return _success(tops, plans, "policy", {"plans": plans, "cuts": needed})
-    if place:
-        return _failure(tops, place, "conflict", cuts=cuts)
+            if (cuts := kernel_cuts(tops, points_of(tops, plans))) is not None:
+                return _success(tops, plans, "policy", {"plans": plans, "cuts": cuts})
     fitting = Fitting(tops)
     if place := fitting.conflict():
+        if conflict := _kernel_conflict(tops, place, {}, 0.2):
+            return _failure(tops, conflict[0], "conflict", cuts=conflict[1])
         return _failure(tops, place, "unsat")
     plans = _whole(tops, lambda t, node: fitting.chosen[t, node].plan)
-    needed = kernel_cuts(tops, points_of(tops, plans)) if fitting.exact else None
-    if needed is not None:
-        return _success(tops, plans, "policy", {"plans": plans, "cuts": needed})
+    if fitting.exact and (cuts := kernel_cuts(tops, points_of(tops, plans))) is not None:
+        return _success(tops, plans, "policy", {"plans": plans, "cuts": cuts})
     return _success(tops, plans, "sat", {"plans": plans} if fitting.exact else {}, exact=fitting.exact)
+
+
+def _kernel_conflict(
+    tops: Peaks, top: Place, left: dict[Place, Options], share: float
+) -> tuple[Place, list[Fraction]] | None:
+    cuts: list[Fraction] = []
+    with suppress(Undecided), limits.time_share(share):
+        if place := with_cuts(tops.kernel, cuts, lambda: tops.kernel.conflict(*top, cuts, left)):
+            return place, cuts
+    return None
 
 
 def _whole(tops: Peaks, chosen: Callable[[int, int], Plan]) -> list[Any]:

@@ -1,18 +1,21 @@
 """Whether an agent that sees only a feature of the history can play optimally."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import combinations
 from typing import TypeVar
 
 from ordcheck.inquiry import Inquiry
-from ordcheck.kernel.features import Tie, demands, playable, tie
+from ordcheck.kernel.features import Tie, demands, playable, tie, usable
 from ordcheck.model import limits
+from ordcheck.model.errors import Undecided
+from ordcheck.model.graph import Graph
 from ordcheck.model.plans import Place
 from ordcheck.planning.controllers import feature_table
 from ordcheck.planning.induction import induction, without_assumption_1
-from ordcheck.results import Result, Verdict, fails, holds
+from ordcheck.results import Result, Verdict, fails, holds, unknown
 from ordcheck.wording import braces, brief
 
 T = TypeVar("T")
@@ -75,40 +78,65 @@ def common_action(inquiry: Inquiry, name: str) -> Result:
     return _under_assumption_1(inquiry, name, clock=True, deterministic=True)
 
 
-def _nothing_available(inquiry: Inquiry, name: str, clock: bool) -> Result | None:
+def _disjoint(
+    inquiry: Inquiry,
+    name: str,
+    clock: bool,
+    graph: Graph,
+    actions: Callable[[int, int], Iterable[str]],
+    kind: str,
+) -> Result | None:
+    """A failure, if histories that are tied together have no action of this kind in common."""
     feature = inquiry.model.features[name]
-    finer = inquiry.model.attainable.graph().refined(feature.monitor)[0]
-    groups: dict[Tie, dict[frozenset[str], Place]] = {}
-    for t, layer in finer.distinct_layers():
-        for node in layer:
+    finer, base = graph.refined(feature.monitor)
+    groups: dict[Tie, dict[tuple[str, ...], Place]] = {}
+    clash = None
+    for t in reversed(range(graph.horizon)):  # the last steps are the cheapest to know
+        for node in finer.layers[t]:
+            limits.tick()
             groups.setdefault(tie(feature, finer, t, node, clock), {}).setdefault(
-                frozenset(finer.moves[node]), (t, node)
+                tuple(actions(t, base[node])), (t, node)
             )
-    clash = _fewest(groups.values(), lambda sets: not frozenset.intersection(*sets))
-    if clash is None:
+        touched = [group for (when, _), group in groups.items() if when in (t, None)]
+        if clash := _fewest(touched, lambda sets: not set.intersection(*map(set, sets))):
+            break
+    if not clash:
         return None
-    sets = {" ".join(finer.history(t, node)): list(finer.moves[node]) for t, node in clash.values()}
+    sets = {" ".join(finer.history(*place)): list(found) for found, place in clash.items()}
     label = tie(feature, finer, *next(iter(clash.values())), clock)[1]
+    says = {"available": "offers", "usable": "is served best only by"}[kind]
     return fails(
-        f"{len(sets)} histories that look alike share no available action",
-        "nothing_available",
+        f"{len(sets)} histories that look alike share no {kind} action",
+        f"nothing_{kind}",
         {"histories": list(sets)},
-        witness={"feature": label, "histories": list(sets), "available_actions": sets},
-        explanation=(_looks(label, clock), *(f"'{brief(h)}' offers {braces(s)}" for h, s in sets.items())),
+        witness={"feature": label, "histories": list(sets), f"{kind}_actions": sets},
+        explanation=(_looks(label, clock), *(f"'{brief(h)}' {says} {braces(s)}" for h, s in sets.items())),
     )
 
 
 def _feature_policy(clock: bool, inquiry: Inquiry, name: str) -> Result:
     if inquiry.assumption_1() is None:
         return _under_assumption_1(inquiry, name, clock, deterministic=False)
-    if (result := _nothing_available(inquiry, name, clock)) is not None:
-        return result
-    if inquiry.result("optimal_policy").verdict == Verdict.FAILS:
-        return fails("no policy at all is optimal", "none_optimal")
-    if not clock and inquiry.result(f"feature.{name}.optimal_policy").verdict == Verdict.FAILS:
-        return fails("not even a policy that also reads the time is optimal", "none_with_clock")
+    from ordcheck.planning.peaks import peaks
     from ordcheck.planning.tied import decide
 
+    graph = inquiry.model.attainable.graph()
+    if (
+        result := _disjoint(inquiry, name, clock, graph, lambda _, node: graph.moves[node], "available")
+    ) is not None:
+        return result
+    wider = inquiry.result("optimal_policy")
+    if wider.verdict == Verdict.FAILS:
+        return fails("no policy at all is optimal", "none_optimal")
+    if not clock and (wider := inquiry.result(f"feature.{name}.optimal_policy")).verdict == Verdict.FAILS:
+        return fails("not even a policy that also reads the time is optimal", "none_with_clock")
+    with suppress(Undecided), limits.time_share(1 / 4):
+        if (
+            result := _disjoint(inquiry, name, clock, peaks(inquiry).graph, usable(inquiry.judge), "usable")
+        ) is not None:
+            return result
+    if not wider.decided:
+        return unknown(f"it is open whether even {wider.name} holds")
     return decide(inquiry, inquiry.model.features[name], clock)
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from ordcheck.kernel.envelope import Quantiles
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import Number, Symbolic
 from ordcheck.model.errors import TooLarge, Undecided
@@ -12,6 +13,7 @@ from ordcheck.model.graph import Graph
 from ordcheck.model.plans import DONE, START, Place, Plan, moves, places_below, pure
 from ordcheck.model.statistics import Vector, blend
 from ordcheck.planning.peaks import Irrational, Option, Peaks, settled, simplex
+from ordcheck.planning.sequences import fit_quantile
 from ordcheck.smt.solver import Assignment
 from ordcheck.smt.terms import Query
 
@@ -93,6 +95,10 @@ class Fitting:
         return self._solved(t, node, lambda *_: True) if len(options) > 1 else None
 
     def _from_tree(self, t: int, node: int) -> Option | None:
+        if isinstance(tails := self.peaks.envelope, Quantiles):
+            plan = fit_quantile(self.peaks, tails, t, node)
+            return plan and Option(self.peaks.reach.vector(t, node, plan), plan)
+
         def forced(now: int, here: int) -> bool:
             if (now, here) not in self._forced:
                 self._forced[now, here] = self.peaks.is_only_best(now, here, self.chosen[now, here].vector)

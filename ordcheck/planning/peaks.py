@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from ordcheck import linear
@@ -16,6 +17,7 @@ from ordcheck.model.arithmetic import ONE, ZERO, Number, Truth, every, negate
 from ordcheck.model.errors import Undecided
 from ordcheck.model.plans import Place, Plan, mixed
 from ordcheck.model.statistics import Vector, blend
+from ordcheck.planning.edges import turning_weights
 from ordcheck.smt.solver import Assignment, solve
 from ordcheck.smt.terms import Query
 
@@ -45,8 +47,7 @@ def _vertices(points: list[Vector]) -> list[Vector]:
     kept = list(points)
     for point in points:
         others = [other for other in kept if other is not point]
-        rows = [*zip(*others, strict=True), [ONE] * len(others)]
-        if linear.maximize([ZERO] * len(others), rows, [*point, ONE]).status == "optimal":
+        if linear.convex_weights(others, point).status == "optimal":
             kept = others
     return kept
 
@@ -82,13 +83,11 @@ def settled(model: Assignment, weights: Sequence[Number]) -> list[Fraction]:
 class Peaks:
     """`queries` gathers the unsatisfiable queries on which its answers rest."""
 
-    def __init__(self, inquiry: Inquiry) -> None:
-        self.kernel = achievable(inquiry.judge)
-        self.envelope = envelope(inquiry.judge)
+    def __init__(self, inquiry: Inquiry, coarse: bool = False) -> None:
+        self.inquiry, self.kernel, self.envelope = inquiry, achievable(inquiry.judge), envelope(inquiry.judge)
         # Beyond a plane the kernel keeps every point, where linear programs can drop most.
-        self.reach = (
-            self.kernel if len(self.kernel.statistics.terms) <= 2 else Achievable(inquiry.judge, _vertices)
-        )
+        planar = len(self.kernel.statistics.terms) <= 2
+        self.reach = self.kernel if planar and not coarse else Achievable(inquiry.judge, _vertices, coarse)
         self.graph, self.leq = self.reach.graph, self.reach.leq
         self.transitive = self.reach.form.scores is not None
         self.queries: dict[str, None] = {}
@@ -100,14 +99,24 @@ class Peaks:
             self.queries[query.text()] = None
         return model
 
-    def _somewhere(self, query: Query, t: int, node: int) -> tuple[list[Number], Vector]:
+    def _somewhere(self, query: Query, t: int, node: int) -> Vector:
+        """An unknown point that can be achieved from here."""
         corners = list(self.reach.corners(t, node))
-        weights = simplex(query, len(corners))
-        return weights, blend(weights, corners)
+        if len(corners) < 3 or len(corners[0]) != 2:
+            point = blend(simplex(query, len(corners)), corners)
+            return tuple(query.named(x) for x in point)
+        # A polygon takes two unknowns, however many corners it has.
+        x, y = query.real(), query.real()
+        for (a, b), (c, d) in pairwise([*corners, corners[0]]):  # `outline` goes round anticlockwise
+            query.require((c - a) * (y - b) >= (d - b) * (x - a))
+        return x, y
 
-    def _option(self, t: int, node: int, model: Assignment, weights: Sequence[Number]) -> Option:
-        chances, corners = settled(model, weights), self.reach.corners(t, node)
-        return Option(blend(chances, list(corners)), mixed(list(zip(chances, corners.values(), strict=True))))
+    def _option(self, t: int, node: int, model: Assignment, unknown: Vector) -> Option:
+        point, corners = tuple(map(model.of, unknown)), self.reach.corners(t, node)
+        weights = linear.convex_weights(list(corners), point)
+        if weights.status != "optimal":
+            raise Irrational("the solver's policy has irrational probabilities")
+        return Option(point, mixed(list(zip(weights.x, corners.values(), strict=True))))
 
     def rival(self, t: int, node: int, point: Vector) -> Option | None:
         """Something achievable from here that is not ⪯ the point. None if there is proved to be none."""
@@ -117,14 +126,16 @@ class Peaks:
         for corner, plan in self.reach.corners(t, node).items():
             if not self.leq(corner, point):
                 return Option(corner, plan)
-        if with_cuts(self.reach, self._cuts, lambda: self.reach.unbeaten(t, node, point, self._cuts)):
+        if self.reach.bend(t, node) or with_cuts(
+            self.reach, self._cuts, lambda: self.reach.unbeaten(t, node, point, self._cuts)
+        ):
             return None
         query = Query()
-        weights, other = self._somewhere(query, t, node)
+        other = self._somewhere(query, t, node)
         query.require(negate(self.leq(other, point)))
         if (model := self.ask(query)) is None:
             return None
-        option = self._option(t, node, model, weights)
+        option = self._option(t, node, model, other)
         if self.leq(option.vector, point):
             raise (Irrational if query.faithful else Undecided)(
                 "the solver's better policy could not be replayed"
@@ -142,6 +153,8 @@ class Peaks:
             plan = self.envelope.best(t, node)
             return Option(self.reach.vector(t, node, plan), plan)
         options = [Option(*item) for item in self.reach.corners(t, node).items()]
+        if not self.reach.bend(t, node) and len(spanning_axes([option.vector for option in options])) < 3:
+            options += self._on_edges(options)
         leader = options[0]
         for option in options:
             leader = leader if self.leq(option.vector, leader.vector) else option
@@ -151,33 +164,40 @@ class Peaks:
             if (guess := self._optimised(t, node)) and self.rival(t, node, guess.vector) is None:
                 return guess
         query = Query()
-        weights, point = self._somewhere(query, t, node)
+        point = self._somewhere(query, t, node)
         query.require(self._above_all(query, t, node, point))
         if (model := self.ask(query)) is None:
             return None
         if model.exact and query.faithful:
-            option = self._option(t, node, model, weights)
+            option = self._option(t, node, model, point)
             if self.rival(t, node, option.vector) is None:
                 return option
         raise Irrational("the best policy from some history has irrational probabilities")
+
+    def _on_edges(self, ring: list[Option]) -> list[Option]:
+        return [
+            Option(blend((w, 1 - w), (a.vector, b.vector)), mixed([(w, a.plan), (1 - w, b.plan)]))
+            for a, b in pairwise([*ring, ring[0]] if len(ring) > 2 else ring)
+            for w in turning_weights(self.reach, a.vector, b.vector)
+        ]
 
     def _optimised(self, t: int, node: int) -> Option | None:
         """z3's optimiser on a piecewise linear score. It only proposes."""
         if not self.reach.form.ranked:
             return None
         query = Query()
-        weights, point = self._somewhere(query, t, node)
+        point = self._somewhere(query, t, node)
         lottery = self.reach.statistics.lottery(point)
         goals = [query.named(lottery.score(score)) for score in self.reach.form.scores or ()]
         with suppress(Undecided), limits.time_share(1 / 4):
             if not query.nonlinear and (model := solve(query, goals)):
-                return self._option(t, node, model, weights)
+                return self._option(t, node, model, point)
         return None
 
     def _above_all(self, query: Query, t: int, node: int, point: Vector) -> Truth:
         if self.reach.bend(t, node):
             return every(self.leq(corner, point) for corner in self.reach.corners(t, node))
-        return query.for_all(lambda: self.leq(self._somewhere(query, t, node)[1], point))
+        return query.for_all(lambda: self.leq(self._somewhere(query, t, node), point))
 
     def demand(self, query: Query, t: int, node: int, point: Vector) -> Truth:
         """That an unknown point, which can be achieved from here, is greatest."""
@@ -192,7 +212,7 @@ class Peaks:
         if len(self.reach.corners(t, node)) == 1:
             return True
         query = Query()
-        _, other = self._somewhere(query, t, node)
+        other = self._somewhere(query, t, node)
         query.require(negate(every(x == y for x, y in zip(other, point, strict=True))))
         query.require(self.leq(point, other))
         with suppress(Undecided), limits.time_share(1 / 4):

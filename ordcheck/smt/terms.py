@@ -68,8 +68,10 @@ class Query:
             self._bound.append(name)
         return Term(self, name)
 
-    def named(self, number: Number, stem: str = "x") -> "Term":
+    def named(self, number: Number, stem: str = "x") -> Number:
         """A variable equal to the number, whose value a model then gives."""
+        if self._bound is not None:
+            return number  # no model gives a bound variable
         term = self.real(stem)
         self.require(term == number)
         return term
