@@ -12,6 +12,7 @@ from definitions_drawn import (
     embedding,
     fewer,
     instance,
+    some,
     verdicts,
 )
 from hypothesis import given
@@ -195,6 +196,10 @@ def test_theorem_32_ii(process):
     assert (
         verdicts(process.document, "feature.f.markov,feature.f.embeds,feature.f.optimal_policy") == [True] * 3
     )
+
+
+def test_theorem_32_ii_needs_the_markov_assumption():
+    assert any(not some_optimal(process, "f", [HALF]) for process in some(embedding, MEANS))
 
 
 def test_theorem_32_relation_14_is_vacuous_where_no_weight_remains():

@@ -8,11 +8,12 @@ from definitions_drawn import (
     fewer,
     instance,
     judged,
+    some,
     verdicts,
 )
 from hypothesis import given
 from oracle import mix
-from strategies import CONSISTENT, CONVEX
+from strategies import CONSISTENT, CONVEX, INCONSISTENT
 
 import ordcheck
 
@@ -78,6 +79,11 @@ def test_theorem_15_ii_and_its_converse(process):
     recursive = [process.relation_8(policy) for policy in policies]
     assert [process.optimal(policy) for policy in policies] == recursive
     assert judged(process, policies) == recursive
+
+
+def test_theorem_15_i_needs_consistency():
+    scores = [preference for preference in INCONSISTENT if "maximize" in preference]
+    assert any(not any(map(p.optimal, p.deterministic_policies())) for p in some(instance, scores))
 
 
 def test_theorem_15_ii_needs_consistency():
