@@ -23,13 +23,15 @@ from ordcheck.model.errors import ModelError, Undecided, Undefined
 from ordcheck.model.model import Model
 
 # For the first round, and for one family, number of branches and bound on denominators.
-_TESTED, _DRAWN, _TEMPLATES = 50, 1500, 24
+_TESTED, _DRAWN, _TEMPLATES = 60, 1200, 24
 _BRANCHES, _MOST_BRANCHES, _WIDEST_ROW = 10, 18, 4
 _SOLVER_SECONDS = 1.0
 _NAMED = 12
 
 
 class Environments(Space):
+    slowest = 2.0
+
     def __init__(self, model: Model, goal: Goal, seed: int, clock: Clock, rounds: int | None = None) -> None:
         super().__init__(goal)
         self._stock, self._seed, self._clock, self._rounds = Outcomes(model, goal, clock), seed, clock, rounds
@@ -166,7 +168,7 @@ class Environments(Space):
                 shapes.random_filling(chance.choice(blanks), outcomes, denominator, chance)
                 for _ in range(most)
             ]
-        trees = {}
+        trees: dict[Tree, None] = {}
         for starts in filled:
             self._clock.allow()
             tree = self._canonical(Tree(starts)) if denominator else Tree(starts).canonical(False)
@@ -223,7 +225,7 @@ class Environments(Space):
         if 0 in self._complete.values():
             return f"Every set of up to {done} of the outcomes was tried."
         denominator = min((self._complete[size] for size in range(1, done + 1)), default=0)
-        said = f"Every tree with up to {done} branch{'es' * (done > 1)} and denominators up to {denominator} was tried"
+        said = f"Of the shapes searched, every tree with up to {done} branch{'es' * (done > 1)} and denominators up to {denominator} was tried"
         if (reached := min(most, self._reach[0])) > done:
             said += f", and a sample of those with up to {reached}"
         return f"{said}." if done else ""
@@ -241,9 +243,11 @@ def _weight(tree: Tree) -> tuple[int, ...]:
 
 def _pick(trees: Iterator[Tree], most: int, lured: Callable[[Tree], bool] | None) -> tuple[list[Tree], bool]:
     """Up to `most`, the lured ones before the others, and whether any are left."""
-    first, others = [], list[Tree]()
+    first, others = list[Tree](), list[Tree]()
     for tree in trees:
         if len(first) == most:
             return first, True
         (first if lured is None or lured(tree) else others).append(tree)
-    return [*first, *others][:most], len(first) + len(others) > most
+    if len(first) + len(others) <= most:
+        return [*first, *others], False
+    return [*first, *others[: most // 3]][:most], True

@@ -143,6 +143,8 @@ class Lot:
 class Space:
     """Where candidates come from. Their order may depend on the seed, and on nothing else."""
 
+    slowest = float("inf")  # the seconds after which a check on a candidate is given up
+
     def __init__(self, goal: Goal) -> None:
         self.goal = goal
 

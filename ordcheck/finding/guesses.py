@@ -78,7 +78,7 @@ class Hint:
             return None
 
         def filled(action: Row) -> Row:
-            targets = [*action.leaves, *(tuple(map(filled, node)) for node in action.nodes)]
+            targets: list[int | Node] = [*action.leaves, *(tuple(map(filled, node)) for node in action.nodes)]
             weights = weights_of(settled(model, unknowns[action]))
             return row(part for part in zip(targets, weights, strict=True) if part[1])
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from math import inf
 from time import monotonic
 
+from ordcheck import exits
 from ordcheck.checks import Progress
 from ordcheck.finding.find import Find, Status
 from ordcheck.finding.goal import Candidate, Clock, Size, Space, Spent
 from ordcheck.finding.pool import Pool
-from ordcheck.model import limits
 from ordcheck.model.errors import ModelError, Undecided
+from ordcheck.results import Verdict
 from ordcheck.verification import Report, verify
 
 _PATIENCE = 600  # how many candidates a find waits for a smaller one; a count, so that a seed repeats
@@ -79,7 +81,8 @@ class Hunt(Iterator[Find]):
     ) -> Generator[tuple[Candidate, bool], None, None]:
         self._clock.allow()
         self._progress(f"{title}; {self._tried:,} tried")
-        for candidate, answer in self._pool.map(self._goal, candidates):
+        test = replace(self._goal, timeout=min(self._goal.timeout or inf, self._space.slowest))
+        for candidate, answer in self._pool.map(test, candidates):
             self._tried += 1
             if counted and not isinstance(answer, bool):
                 self._doubt = self._doubt or answer
@@ -131,14 +134,16 @@ class Hunt(Iterator[Find]):
 
     def _confirmed(self, held: _Held, stop: str) -> Find | None:
         goal, sense = self._goal, self._space.sense(held.candidate, held.shrunk)
-        timeout = min(goal.timeout or float("inf"), max(self._clock.left, _LAST_SECONDS))
+        timeout = min(goal.timeout or inf, max(self._clock.left, _LAST_SECONDS))
         for draft in self._space.dressed(held.candidate.draft):
-            with limits.time_limit(None):
-                model = draft.changed(
-                    description=f"Found by searching for {goal}. {sense}", expect=dict(goal.want)
-                ).read()
-                report = verify(model, only=list(goal.want) or ["reflexive"], timeout=timeout)
-                if not (report.refuted or (goal.want and report.undecided)) and goal.accepts(model):
-                    return self._answer("found", f"{stop}{sense}", report)
+            expect = dict(goal.want) or _decided(verify(draft.read(), timeout=timeout))
+            model = draft.changed(description=f"Found by searching for {goal}. {sense}", expect=expect).read()
+            report = verify(model, only=list(expect), timeout=timeout)
+            if report.exit_code == exits.OK and goal.accepts(model):
+                return self._answer("found", f"{stop}{sense}", report)
         self._undecided += 1
         return None
+
+
+def _decided(report: Report) -> dict[str, bool]:
+    return {name: result.verdict == Verdict.HOLDS for name, result in report.checks.items() if result.decided}

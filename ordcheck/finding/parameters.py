@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import count, product
+from itertools import chain, count, product
 from math import ceil, floor, gcd
 from typing import Any
 
@@ -139,6 +139,8 @@ class Parameters(Space):
 class ParametersAndEnvironments(Parameters):
     """One round of building for each value of the parameters."""
 
+    slowest = Environments.slowest
+
     def __init__(self, model: Model, goal: Goal, ranges: Ranges, seed: int, clock: Clock) -> None:
         super().__init__(model, goal, ranges, seed)
         self._clock = clock
@@ -146,7 +148,8 @@ class ParametersAndEnvironments(Parameters):
         self._inner = Environments(model, goal, seed, clock)
 
     def lots(self) -> Iterator[Lot]:
-        for self._values in (values for level in self._levels() for values in level):
+        for values in chain.from_iterable(self._levels()):
+            self._values = values
             try:
                 model = with_values(self._model, self._values).read()
                 self._inner = Environments(model, self.goal, self._seed, self._clock, rounds=1)

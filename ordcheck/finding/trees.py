@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import count, permutations
+from itertools import chain, count, islice, pairwise, permutations
 from string import ascii_lowercase
 from typing import Any, NamedTuple, TypeAlias
 
@@ -27,7 +27,8 @@ def row(branches: Iterable[tuple[int | Node, int]]) -> Row:
         merged[target] = merged.get(target, 0) + weight
     leaves = sorted(target for target in merged if isinstance(target, int))
     nodes = sorted(target for target in merged if not isinstance(target, int))
-    return Row(tuple(leaves), tuple(nodes), reduced([merged[target] for target in (*leaves, *nodes)]))
+    weights = [merged[leaf] for leaf in leaves] + [merged[node] for node in nodes]
+    return Row(tuple(leaves), tuple(nodes), reduced(weights))
 
 
 def branches(of: Row) -> list[tuple[int | Node, int]]:
@@ -111,11 +112,13 @@ class Tree(NamedTuple):
 
     def environment(self, names: Sequence[str]) -> dict[str, Any]:
         """The keys of a model file, but for the horizon. An outcome, once reached, stays."""
-        fresh = (name for number in count() if (name := f"s{number}") not in names)
-        veils = [name for n in range(self.veil + len(names)) if (name := f"veil{n}") not in names][
-            : self.veil
-        ]
-        actions = [a for a in (*ascii_lowercase, *(f"a{n}" for n in range(2 * len(names)))) if a not in names]
+
+        def unused(candidates: Iterable[str]) -> Iterator[str]:
+            return (candidate for candidate in candidates if candidate not in names)
+
+        fresh = unused(f"s{n}" for n in count())
+        veils = list(islice(unused(f"veil{n}" for n in count()), self.veil))
+        actions = list(islice(unused(chain(ascii_lowercase, (f"a{n}" for n in count()))), self.width))
         queue = [(next(fresh), node) for node in self.starts]
         initial = {name: exact(Fraction(1, len(queue))) for name, _ in queue}
         table: dict[str, Any] = {}
@@ -130,10 +133,10 @@ class Tree(NamedTuple):
                 moves[key] = dict(zip(targets, chances, strict=True))
             table |= {name: {"*": {veils[0]: "1"}}} if veils else {}
             table[" * ".join([name, *veils])] = moves
-        table |= {here: {"*": {there: "1"}} for here, there in zip(veils, veils[1:], strict=False)}
+        table |= {here: {"*": {there: "1"}} for here, there in pairwise(veils)}
         return {
             "observations": [*(name for name, _ in queue), *veils],
-            "actions": actions[: self.width],
+            "actions": actions,
             "initial": initial,
             "transitions": table,
         }
@@ -155,8 +158,8 @@ def _pruned(action: Row) -> Iterator[Row]:
             yield row(others)
             yield from (row([*others, (other, weight)]) for other, _ in others)
         if not isinstance(target, int):
-            leaves = sorted(Tree((target,)).outcomes)
-            yield from (row([*others, (new, weight)]) for new in (*leaves, *_simpler_nodes(target)))
+            stand_ins: list[int | Node] = [*sorted(Tree((target,)).outcomes), *_simpler_nodes(target)]
+            yield from (row([*others, (new, weight)]) for new in stand_ins)
 
 
 def _rounded(action: Row) -> Iterator[Row]:
