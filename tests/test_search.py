@@ -106,6 +106,13 @@ def test_a_predicate_alone_gets_the_verdicts_of_its_find_as_claims():
     assert find.model.expect["reward"] is True
 
 
+def test_a_predicate_alone_reaches_a_cycle_with_no_shortcut():
+    def long_cycle(model):
+        return any(len(cycle) == 4 for cycle in ordcheck.duel(model).cycles)
+
+    assert long_cycle(search(compared(range(5), "noiseless"), where=long_cycle).model)
+
+
 def test_finds_are_lazy_and_different():
     found = ordcheck.finds(compared((0, 1, 5), "noiseless"), "duel.value_gap=false", workers=1)
     tables = [json.dumps(find.model.document["transitions"]) for find in islice(found, 6)]

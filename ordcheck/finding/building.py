@@ -11,6 +11,7 @@ from itertools import chain, combinations, count, islice
 
 from ordcheck.duels.contest import duel
 from ordcheck.finding import shapes
+from ordcheck.finding.breeding import Breeder
 from ordcheck.finding.goal import Candidate, Clock, Draft, Goal, Lot, Space
 from ordcheck.finding.guesses import Hint, Reversal, Upset, from_witnesses
 from ordcheck.finding.outcomes import ORDER_CHECKS, Outcomes
@@ -26,6 +27,7 @@ from ordcheck.model.model import Model
 _TESTED, _DRAWN, _TEMPLATES = 60, 1200, 24
 _BRANCHES, _MOST_BRANCHES, _WIDEST_ROW = 10, 18, 4
 _SOLVER_SECONDS = 1.0
+_GENERATIONS, _LITTER = 20, 300
 _NAMED = 12
 
 
@@ -50,12 +52,12 @@ class Environments(Space):
         self._duels = Upset(self._stock, feedback, want) if feedback and want.keys() & {*DUELS} else None
         if self._duels and not all(want.get(name, True) for name in DUELS):
             self._hints.append(self._duels)
-        self._lures = [*self._hints]
         if goal.where and not self._hints:
             # Nothing is known of a predicate, but it is likely to ask for something odd.
-            self._lures = [
-                Upset(self._stock, feedback, {DUELS[0]: False}) if feedback else Reversal(self._stock)
-            ]
+            odd = Upset(self._stock, feedback, {DUELS[0]: False}) if feedback else Reversal(self._stock)
+            self._hints.append(odd)
+        contests = [hint for hint in self._hints if goal.where and isinstance(hint, Upset)]
+        self._breeders = [Breeder(hint, len(self._stock.names)) for hint in contests]
         self._parts: dict[Hint, Node] = {}
         self._seen: set[Tree] = set()
         self._whole: set[tuple[Family, int, int | None]] = set()  # what has been tried to the last tree
@@ -125,9 +127,19 @@ class Environments(Space):
             found = (tree for start in self._templates(hint, size, turn) if (tree := self._ask(hint, start)))
             for tree in islice(found, 2 + turn):
                 self._parts[hint] = tree.starts[0]
+                self._adopt([tree])
                 yield tree
                 if len(self._parts) > 1:
                     yield Tree(tuple(self._parts.values()))
+        chance = random.Random(f"{self._seed} {size} {turn} breeding")
+        for breeder in self._breeders:
+            for _ in range(_GENERATIONS << min(turn, 3)):
+                self._clock.allow()
+                yield from breeder.offspring(size, 4 << turn % 2, _LITTER, chance)
+
+    def _adopt(self, trees: Sequence[Tree]) -> None:
+        for breeder in self._breeders:
+            breeder.adopt(trees)
 
     def _templates(self, hint: Hint, size: int, turn: int) -> Iterator[Node]:
         chance = random.Random(f"{self._seed} {size} {turn}")
@@ -182,20 +194,21 @@ class Environments(Space):
             if (family, size, denominator) in self._whole:
                 continue
             blanks = [s for s in family(size, self._widest) if shapes.longest_row(s) <= denominator]
-            drawn = (_DRAWN if self._lures else 4 * _TESTED) << min(turn, 4)
+            drawn = (_DRAWN if self._hints else 4 * _TESTED) << min(turn, 4)
             trees, whole = self._drawn(blanks, denominator, drawn, chance, self._veils)
             chance.shuffle(trees)
             fresh = (tree for tree in trees if tree not in self._seen and self._allowed(tree))
-            picked, rest = _pick(fresh, most, self._lured if self._lures else None)
+            picked, rest = _pick(fresh, most, self._lured if self._hints else None)
             if whole and not rest:
                 self._whole.add((family, size, denominator))
             self._seen.update(picked)
+            self._adopt(picked)
             chosen += picked
         done = all((family, size, denominator) in self._whole for family in self._families)
         return sorted(chosen, key=lambda tree: tree.size), done
 
     def _lured(self, tree: Tree) -> bool:
-        return any(lure.promising(tree) for lure in self._lures)
+        return any(hint.promising(tree) for hint in self._hints)
 
     def simpler(self, candidate: Candidate) -> Iterator[Candidate]:
         tree = candidate.source

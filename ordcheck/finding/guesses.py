@@ -172,11 +172,14 @@ class Upset(Hint):
             tuple(sorted(zip((self._rewards[leaf] for leaf in action.leaves), action.weights, strict=True))),
         )
 
+    def arena(self, tree: Tree) -> Arena:
+        return Arena(self._link, [self._law(action) for action in tree.starts[0]])
+
     def promising(self, tree: Tree) -> bool:
         """For a flat tree this is exact, and a hundred times as fast as the checks."""
         if not tree.flat:
             return False
-        arena = Arena(self._link, [self._law(action) for action in tree.starts[0]])
+        arena = self.arena(tree)
 
         def holds(name: str) -> bool:
             if name == "acyclic":
