@@ -17,6 +17,7 @@ from ordcheck.results import Verdict
 from ordcheck.verification import Report, verify
 
 _PATIENCE = 600  # how many candidates a find waits for a smaller one; a count, so that a seed repeats
+_STEPS_HERE = 40  # in shrinking, one of the first steps mostly succeeds
 _LAST_SECONDS = 2.0  # to confirm what the end of the budget finds in hand
 
 
@@ -77,14 +78,14 @@ class Hunt(Iterator[Find]):
         self.ending = self._answer("not_found", f"{stop}{self._space.bounds()}{refused}{doubt}")
 
     def _tested(
-        self, title: str, candidates: Iterable[Candidate], counted: bool
+        self, title: str, candidates: Iterable[Candidate], shrinking: bool = False
     ) -> Generator[tuple[Candidate, bool], None, None]:
         self._clock.allow()
         self._progress(f"{title}; {self._tried:,} tried")
         test = replace(self._goal, timeout=min(self._goal.timeout or inf, self._space.slowest))
-        for candidate, answer in self._pool.map(test, candidates):
+        for candidate, answer in self._pool.map(test, candidates, _STEPS_HERE if shrinking else 0):
             self._tried += 1
-            if counted and not isinstance(answer, bool):
+            if not (shrinking or isinstance(answer, bool)):
                 self._doubt = self._doubt or answer
                 self._refused += isinstance(answer, ModelError)
                 self._undecided += isinstance(answer, Undecided)
@@ -95,7 +96,7 @@ class Hunt(Iterator[Find]):
         for lot in self._space.lots():
             if lot.floor:
                 yield from self._release(lot.floor)
-            with closing(self._tested(lot.title, lot.candidates, counted=True)) as answers:
+            with closing(self._tested(lot.title, lot.candidates)) as answers:
                 for candidate, met in answers:
                     if met:
                         self._held.append(held := _Held(candidate, self._tried))
@@ -112,7 +113,7 @@ class Hunt(Iterator[Find]):
         skipped = 0
         while True:
             steps = islice(self._space.simpler(held.candidate), skipped, None)
-            with closing(self._tested("shrinking", steps, counted=False)) as answers:
+            with closing(self._tested("shrinking", steps, shrinking=True)) as answers:
                 step = next(((n, new) for n, (new, met) in enumerate(answers, skipped) if met), None)
             if step is not None:
                 skipped, held.candidate = step

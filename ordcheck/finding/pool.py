@@ -45,9 +45,11 @@ class Pool:
             self._own.shutdown(kill_workers=True)
 
     def map(
-        self, job: Callable[[Draft, Clock], T], candidates: Iterable[Candidate]
+        self, job: Callable[[Draft, Clock], T], candidates: Iterable[Candidate], here: int = 0
     ) -> Iterator[tuple[Candidate, T]]:
-        waiting = iter(candidates)
+        """The first `here` run in this process: where the reader may stop soon, work sent ahead only blocks workers."""
+        waiting, self._batch = iter(candidates), 1
+        yield from ((candidate, job(candidate.draft, self._clock)) for candidate in islice(waiting, here))
         while self._executor is None:
             if (candidate := next(waiting, None)) is None:
                 return
@@ -108,4 +110,4 @@ class Pool:
         yield from zip(batch, answers, strict=False)
         if error is not None:
             raise error
-        self._batch = max(1, min(_LARGEST_BATCH, int(_BATCH_SECONDS / max(seconds, 1e-6))))
+        self._batch = max(1, min(_LARGEST_BATCH, 2 * len(batch), int(_BATCH_SECONDS / max(seconds, 1e-6))))
