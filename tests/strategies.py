@@ -87,6 +87,7 @@ INCONSISTENT = [
     {"maximize": "max(E(x), E(y))"},
     {"maximize": "E(x) if P(e) <= 1/2 else -20"},
     {"maximize": "E(x) if P(e) == 1 else -E(x)"},
+    {"maximize": "CVaR(x, 1/2) if P(e) == 0 else 3 * P(e)"},
     {"pareto": ["E(x)", "E(y)"]},
     {"relation": "P(A.x > B.x) <= P(B.x > A.x)"},
     {"relation": "E(A.x) <= E(B.x) + 1/2"},

@@ -33,7 +33,7 @@ def violates(oracle, axiom, a, b=None, c=None, alpha=HALF):
 
 
 def hold_against_oracle(document):
-    oracle, report = Oracle(document), ordcheck.verify(document, only=AXIOMS, timeout=60)
+    oracle, report = Oracle(document), ordcheck.verify(document, only=AXIOMS, timeout=20)
     kinds = {tuple(oracle.values(w).values()): w for w in oracle.trajectories}
     sure = [{w: Fraction(1)} for w in list(kinds.values())[:3]]
     grid = sure + [mix((HALF, a), (HALF, b)) for a, b in combinations(sure, 2)][:2]

@@ -4,6 +4,8 @@ from fractions import Fraction
 from itertools import combinations, islice, product
 
 import pytest
+from definitions import Process
+from definitions_drawn import drawn, instance
 from hypothesis import given
 from oracle import Oracle, mix
 from strategies import CASES, CONSISTENT, INCONSISTENT, documents, plays, tables
@@ -13,21 +15,18 @@ import ordcheck
 HALF = Fraction(1, 2)
 
 
-def groups(oracle, clock=True):
-    found = {}
-    for history in oracle.decisions:
-        found.setdefault((clock and len(history), oracle.label("f", history)), []).append(history)
-    return list(found.values())
+def models(preferences, horizons=(2,)):
+    """Plain ones with many ties, and dense ones in which the past matters."""
+    return documents(preferences, (1, *horizons)).map(Process) | drawn(instance, preferences, horizons)
 
 
-def grid_policies(oracle, tied):
-    """Policies that play one action or toss a fair coin, alike within each group."""
-    options = []
-    for group in tied:
-        actions = [a for a in oracle.document["actions"] if all(a in oracle.moves(h) for h in group)]
-        options.append([{a: 1} for a in actions] + [dict.fromkeys(actions, HALF)] * (len(actions) == 2))
-    for choice in product(*options):
-        yield {h: play for group, play in zip(tied, choice, strict=True) for h in group}.__getitem__
+def coin_policies(oracle):
+    """Policies that play one action, or toss a fair coin, at each history."""
+    moves = map(oracle.moves, oracle.decisions)
+    options = [
+        [{a: 1} for a in actions] + [dict.fromkeys(actions, HALF)] * (len(actions) == 2) for actions in moves
+    ]
+    return (dict(zip(oracle.decisions, choice, strict=True)).__getitem__ for choice in product(*options))
 
 
 def rivals(oracle):
@@ -44,9 +43,9 @@ def unbeaten(oracle, policy, others):
     return all(oracle.leq(rival, own) for h, own in outcomes for rival in others[h])
 
 
-@given(documents(CONSISTENT, horizons=(1, 2, 2, 3)))
-def test_action_sets_values_and_condition_11(document):
-    oracle = Oracle(document)
+@given(models(CONSISTENT, (2, 2, 3)))
+def test_action_sets_values_and_condition_11(oracle):
+    document = oracle.document
     sets = oracle.optimal_actions()
     solution = ordcheck.solve(document, all_histories=True)
     assert solution.optimal_actions == {" ".join(h): actions for h, actions in sets.items()}
@@ -55,7 +54,7 @@ def test_action_sets_values_and_condition_11(document):
     result = ordcheck.verify(document, only="feature.f.common_action,optimal_policy")[
         "feature.f.common_action"
     ]
-    clashing = [g for g in groups(oracle) if not set.intersection(*(set(sets[h]) for h in g))]
+    clashing = [g for g in oracle.groups("f") if not set.intersection(*(set(sets[h]) for h in g))]
     assert (result.verdict, result.evidence) == ("fails" if clashing else "holds", "checked")
     if clashing:
         named = {tuple(h.split()): actions for h, actions in result.witness["optimal_actions"].items()}
@@ -69,9 +68,9 @@ def test_action_sets_values_and_condition_11(document):
             assert table[label if isinstance(label, str) else " ".join(label)] in sets[history]
 
 
-@given(documents(CONSISTENT + INCONSISTENT))
-def test_feature_policies(document):
-    oracle = Oracle(document)
+@given(models(CONSISTENT + INCONSISTENT))
+def test_feature_policies(oracle):
+    document = oracle.document
     others, report = rivals(oracle), ordcheck.verify(document, only="feature.f.*_policy", timeout=60)
     for check, clock in (("feature.f.optimal_policy", True), ("feature.f.stationary_policy", False)):
         result = report[check]
@@ -87,7 +86,7 @@ def test_feature_policies(document):
 
             assert unbeaten(oracle, policy, others)
         elif result.verdict == "fails":
-            for candidate in islice(grid_policies(oracle, groups(oracle, clock)), 200):
+            for candidate in islice(oracle.feature_policies("f", [HALF], clock), 200):
                 assert not (unbeaten(oracle, candidate, others) and is_optimal(document, oracle, candidate))
 
 
@@ -100,14 +99,14 @@ def is_optimal(document, oracle, policy):
     )
 
 
-@given(documents(INCONSISTENT))
-def test_optimal_policies_without_assumption_1(document):
-    oracle = Oracle(document)
+@given(models(INCONSISTENT))
+def test_optimal_policies_without_assumption_1(oracle):
+    document = oracle.document
     others, report = rivals(oracle), ordcheck.verify(document, only="optimal_policy", timeout=60)
     result = report["optimal_policy"]
     assert result.decided, result
     if result.verdict == "fails":
-        for candidate in islice(grid_policies(oracle, [[h] for h in oracle.decisions]), 243):
+        for candidate in islice(coin_policies(oracle), 243):
             assert not (unbeaten(oracle, candidate, others) and is_optimal(document, oracle, candidate))
     elif result.witness:
         policy = oracle.policy(result.witness["policy"])

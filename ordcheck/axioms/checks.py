@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ordcheck.axioms.search import Hunt
     from ordcheck.smt.terms import Query
 
+_TINY, _CLEAR = Fraction(1, 10**9), Fraction(1, 10**3)
 _ENDS = [Fraction(0), Fraction(1)]
 _GRID = [*_ENDS, *(Fraction(n, 12) for n in (1, 3, 4, 6, 8, 9, 11))]
 
@@ -65,6 +66,16 @@ def _no_matching_weight(order: Preference, query: "Query", a: Any, b: Any, c: An
     return _no_weight_among([*weights, *_ENDS], order, query, a, b, c)
 
 
+def _jump(order: Preference, query: "Query", a: Any, b: Any, c: Any) -> Truth:
+    """The usual witness for a score: a jump at one end leaves every proper mixture well to one side of B."""
+    gaps = [
+        a.mix(alpha, c).score(order.keys[0]) - b.score(order.keys[0])
+        for alpha in (_TINY, Fraction(1, 2), 1 - _TINY)
+    ]
+    sides = (every(side * gap >= _CLEAR for gap in gaps) for side in (1, -1))
+    return every((_no_weight_among(_ENDS, order, query, a, b, c), some(sides)))
+
+
 def _hunt(inquiry: Inquiry, axiom: str) -> "Hunt":
     from ordcheck.axioms.search import Hunt
 
@@ -73,7 +84,13 @@ def _hunt(inquiry: Inquiry, axiom: str) -> "Hunt":
         statement = partial(_no_weight, order)
         weaker = partial(_no_weight_among, _GRID, order), partial(_no_matching_weight, order)
         return Hunt(
-            inquiry, "ABC", False, statement, lambda *found: _cuts(order, *found) is not None, weaker=weaker
+            inquiry,
+            "ABC",
+            False,
+            statement,
+            lambda *found: _cuts(order, *found) is not None,
+            weaker=weaker,
+            hunches=[partial(_jump, order)] if order.is_score else [],
         )
     row = UNIVERSAL_AXIOMS[axiom]
     # With no mixing the same few pairs are compared again and again, so many more triples can be tried.

@@ -31,6 +31,7 @@ class Hunt:
     preferences: Sequence[Preference] = ()  # all that the statement reads; by default the model's own
     tries: int = 400  # before the solver is asked
     weaker: Sequence[Callable[..., Truth]] = ()  # each follows from the statement, and is easier to refute
+    hunches: Sequence[Callable[..., Truth]] = ()  # each may lead to a witness, and proves nothing
 
     def run(self) -> list[Any] | Refutation:
         """A witness that works, or else the solver's word: that there is none, or that there is an irrational one."""
@@ -51,13 +52,14 @@ class Hunt:
         def attempt(statements: Sequence[Callable[..., Truth]], seconds: float) -> Refutation | None:
             for statement in statements:
                 with suppress(Undecided), limits.time_share(1 / 4, seconds):
-                    if (reply := ask(statement)).lotteries is None or reply.replayed:
+                    reply = ask(statement)
+                    if reply.replayed or (reply.lotteries is None and statement not in self.hunches):
                         return reply
             return None
 
         if found := search(0, self.tries):
             return found
-        if (answer := attempt([*self.weaker, self.statement], _QUICK_SECONDS)) is None:
+        if (answer := attempt([*self.hunches, *self.weaker, self.statement], _QUICK_SECONDS)) is None:
             with suppress(OutOfTime), limits.time_share(1 / 3):
                 if found := search(self.tries, self.tries * _MORE_TRIES):
                     return found

@@ -141,13 +141,13 @@ def _names(document: Mapping[str, Any], key: str) -> tuple[str, ...]:
 
 def _process(document: Mapping[str, Any], horizon: int, numbers: Numbers, folder: Path) -> Process:
     if "environment" in document:
-        _exclude(document, "environment", *_PROCESS_KEYS)
         source = document["environment"]
+        _exclude(document, "environment", *_PROCESS_KEYS[isinstance(source, Simulator) :])
         with located("environment"):
             if isinstance(source, Process):
                 return source
             if isinstance(source, Simulator):
-                return simulate(source, horizon, numbers)
+                return simulate(source, horizon, numbers, _names(document, "observations"))
             return read_process(
                 folder / (source if isinstance(source, Path) else text(source, "a path")), numbers
             )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from math import lcm
 from operator import add
 
@@ -12,7 +13,7 @@ from ordcheck.kernel.hulls import outline
 from ordcheck.kernel.intervals import Interval
 from ordcheck.kernel.judge import Judge, require
 from ordcheck.kernel.recursion import summarised
-from ordcheck.kernel.shapes import Spans, simplify, varying
+from ordcheck.kernel.shapes import Spans, core, faced, simplify, varying
 from ordcheck.kernel.structure import structure
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import Truth, negate
@@ -151,6 +152,18 @@ class Achievable:
             )
         return 0
 
+    @cached_property
+    def _off_face(self) -> Expr | None:
+        """The score off a face, if it and the score on the face both peak at corners. A face's corners are corners."""
+        form = self.form
+        if not form.scores or len(form.scores) > 1 or (score := form.simplified(form.scores[0])) is None:
+            return None
+        part = core(score, form.spans)[0]
+        split = faced(score, part, form.spans) if part.op == "if" else None
+        return (
+            split[2] if split and all(peaks_at_corners(branch, form.spans) for branch in split[1:]) else None
+        )
+
     def bend(self, t: int, node: int) -> int:
         def spans(functional: Expr) -> Interval:
             if not FUNCTIONALS[functional.op].between:
@@ -173,6 +186,10 @@ class Achievable:
             return False
         if len(corners) == 1 or self.bend(t, node):
             return True
+        if (off := self._off_face) is not None:
+            score = self.statistics.lottery(point).score((self.form.scores or ())[0])
+            if all(self.statistics.lottery(corner).score(off) <= score for corner in corners):
+                return True
 
         def better(weight: Fraction) -> Truth:
             return negate(self.leq(blend((weight, 1 - weight), corners), point))

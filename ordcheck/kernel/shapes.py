@@ -10,6 +10,7 @@ from ordcheck.model.arithmetic import ONE, ZERO, Number, sign
 from ordcheck.model.domain import Domain
 from ordcheck.model.errors import Undefined
 from ordcheck.model.expressions import (
+    COMPARISONS,
     FUNCTIONALS,
     OPERATORS,
     UNIT,
@@ -134,6 +135,26 @@ def core(expr: Expr, spans: Spans) -> tuple[Expr, int]:
         return expr, 1
     innermost, further = core(inner, spans)
     return innermost, direction * further
+
+
+def faced(score: Expr, branching: Expr, spans: Spans) -> tuple[Expr, Expr, Expr] | None:
+    """Splits a score at an `if` that asks whether a mean is at its bound, which is a face of the lotteries.
+
+    Gives an expression whose mean is 0 on the face and negative off it, the score on it, and the score off it.
+    """
+    test, then, otherwise = branching.args
+    while test.op == "if" and test.args[1:] == (constant(ZERO), UNIT):  # not
+        test, then, otherwise = test.args[0], otherwise, then
+    test = test if test.op in COMPARISONS else Expr("!=", (constant(ZERO), test))
+    if (margin := as_mean(Expr("-", test.args[::-1]))) is None:
+        return None
+    span = spans(Expr("E", (margin,), ""))
+    side = ONE if span.low == 0 else -ONE if span.high == 0 else ZERO
+    on_face, off_face = COMPARISONS[test.op](ZERO, ZERO), COMPARISONS[test.op](ZERO, side)
+    if on_face == off_face:
+        return None
+    inside, outside = (then, otherwise) if on_face else (otherwise, then)
+    return combination([(-side, margin)]), score.replace(branching, inside), score.replace(branching, outside)
 
 
 def at(expr: Expr, part: Expr, value: Number) -> Number:

@@ -11,6 +11,7 @@ from ordcheck.kernel.shapes import (
     as_mean,
     at,
     core,
+    faced,
     is_continuous,
     mirror,
     paired_span,
@@ -135,8 +136,7 @@ class Structure:
             return None
         part, direction = core(score, self.spans)
         if part.op == "if":
-            test, then, otherwise = part.args
-            return self._guarded(score.replace(part, then), score.replace(part, otherwise), test)
+            return self._guarded(score, part)
         kind: Any = "E"
         if part.op in ("worst", "best"):
             kind, of = ("worst" if (part.op == "worst") == (direction > 0) else "best"), part.args[0]
@@ -147,25 +147,15 @@ class Structure:
         key = Key(kind, combination([(direction * ONE, of)]))
         return Normal(Order((key,)), lambda values: [at(score, part, direction * values[0])])
 
-    def _guarded(self, then: Expr, otherwise: Expr, test: Expr) -> Normal | None:
-        """Example 12: a mean at its bound is a face, on which all is better than off it.
-
-        Off the face the score is constant, or falls strictly with the distance from it.
-        """
-        if test.op == "if" and test.args[1:] == (_FALSE, UNIT):
-            return self._guarded(otherwise, then, test.args[0])
-        test = test if test.op in COMPARISONS else Expr("!=", (_FALSE, test))
-        if (margin := as_mean(_difference(test))) is None:
+    def _guarded(self, score: Expr, branching: Expr) -> Normal | None:
+        """Example 12: all on a face is better than all off it, where the score is constant or falls with the distance."""
+        if (split := faced(score, branching, self.spans)) is None:
             return None
-        span = self.spans(Expr("E", (margin,), ""))
-        side = ONE if span.low == 0 else -ONE if span.high == 0 else ZERO
-        on_face, off_face = COMPARISONS[test.op](ZERO, ZERO), COMPARISONS[test.op](ZERO, side)
-        inside, outside = (
-            self._normal(self.simplified(x)) for x in ((then, otherwise) if on_face else (otherwise, then))
-        )
-        if on_face == off_face or not inside or inside.order.guard or not outside or not outside.linear:
+        closeness = split[0]
+        inside, outside = (self._normal(self.simplified(branch)) for branch in split[1:])
+        if not inside or inside.order.guard or not outside or not outside.linear:
             return None
-        closeness, (key,), off = combination([(-side, margin)]), inside.order.keys, outside.order.keys[0].of
+        (key,), off = inside.order.keys, outside.order.keys[0].of
         near = linear_parts(closeness)
         slope = next((c / near[part] for part, c in varying(off).items() if near.get(part)), ZERO)
         rest = combination([(ONE, off), (-slope, closeness)])

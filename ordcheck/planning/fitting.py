@@ -97,7 +97,7 @@ class Fitting:
     def _from_tree(self, t: int, node: int) -> Option | None:
         if isinstance(tails := self.peaks.envelope, Quantiles):
             plan = fit_quantile(self.peaks, tails, t, node)
-            return plan and Option(self.peaks.reach.vector(t, node, plan), plan)
+            return None if plan is None else Option(self.peaks.reach.vector(t, node, plan), plan)
 
         def forced(now: int, here: int) -> bool:
             if (now, here) not in self._forced:

@@ -68,7 +68,10 @@ def extent(model: Model) -> str:
 
 
 def heading(model: Model) -> RenderableType:
-    lines = [text(model.name, "bold") + text(f"  {extent(model)}", "not bold dim"), text(str(model.preference))]
+    lines = [
+        text(model.name, "bold") + text(f"  {extent(model)}", "not bold dim"),
+        text(str(model.preference)),
+    ]
     return Group(*lines, *(text(f"note: {note}", "yellow") for note in model.notes), Text())
 
 
@@ -184,7 +187,9 @@ def verification(report: "Report") -> RenderableType:
     elif solved is not None:
         views += [Text(), text(f"No solution: {solved.reason}", "yellow")]
     return Group(
-        *views, Text(), outcome(report) + text(f" {evidence_count(report.checks.values())}", "not bold default")
+        *views,
+        Text(),
+        outcome(report) + text(f" {evidence_count(report.checks.values())}", "not bold default"),
     )
 
 

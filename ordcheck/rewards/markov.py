@@ -24,9 +24,9 @@ def markov(inquiry: Inquiry, subject: str) -> Result:
         key, what, shown = "next_labels", f"their labels after {' '.join(part)}", map(repr, values)
     step = dict(zip(("action", "observation"), part, strict=False))
     return fails(
-        f"two histories with the label '{label}' differ in {what}",
+        f"two histories that look alike differ in {what}",
         "histories",
         {"histories": histories},
         witness={"histories": histories, "label": label, **step, key: values},
-        explanation=tuple(f"At {brief(h)}: {text}" for h, text in zip(histories, shown, strict=True)),
+        explanation=tuple(f"At '{brief(h)}': {text}" for h, text in zip(histories, shown, strict=True)),
     )
