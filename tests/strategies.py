@@ -90,5 +90,6 @@ INCONSISTENT = [
     {"maximize": "CVaR(x, 1/2) if P(e) == 0 else 3 * P(e)"},
     {"pareto": ["E(x)", "E(y)"]},
     {"relation": "P(A.x > B.x) <= P(B.x > A.x)"},
+    {"relation": "E(A.x * A.x * B.y) <= E(B.x * B.x * A.y)"},
     {"relation": "E(A.x) <= E(B.x) + 1/2"},
 ]

@@ -222,3 +222,15 @@ def test_the_fewest_histories_that_clash_may_be_three():
         "q",
         "r",
     ]
+
+
+def test_the_policy_that_wins_most_often_is_the_maximal_lottery():
+    cycle = ordcheck.load(CASES / "papers/b-proposition-1.json").document
+    model = {**cycle, "expect": {}, "preference": {"relation": "P(A.r > B.r) <= P(B.r > A.r)"}}
+    result = ordcheck.verify(model, only="optimal_policy")["optimal_policy"]
+    assert result.evidence == "checked"
+    assert result.witness["policy"]["s0"] == {
+        "a0": Fraction(5, 21),
+        "a1": Fraction(1, 21),
+        "a2": Fraction(5, 7),
+    }

@@ -13,6 +13,7 @@ from ordcheck.kernel.hulls import outline
 from ordcheck.kernel.intervals import Interval
 from ordcheck.kernel.judge import Judge, require
 from ordcheck.kernel.recursion import summarised
+from ordcheck.kernel.responses import margin, response
 from ordcheck.kernel.shapes import Spans, core, faced, simplify, varying
 from ordcheck.kernel.structure import structure
 from ordcheck.model import limits
@@ -40,7 +41,7 @@ class Achievable:
         self.form = structure(judge, domain)
         self.statistics = Statistics(self.preference.functionals, domain, rational=True)
         self.valuation = summarised(domain, self.preference, self.statistics, coarse)
-        self.graph = self.valuation.graph
+        self.graph, self.margin = self.valuation.graph, margin(self.preference)
         self.unclear: dict[Polynomial, None] = {}  # where a cut would help
         self._corners: dict[Place, Options] = {}
         self._vectors: dict[tuple[int, int, Plan], Vector] = {}
@@ -181,6 +182,9 @@ class Achievable:
 
     def unbeaten(self, t: int, node: int, point: Vector, cuts: Sequence[Fraction]) -> bool:
         """Whether it is proved that all that can be achieved from here is ⪯ the point."""
+        if self.margin is not None:
+            plan = response(self.valuation, self.statistics, self.margin, (t, node), point)
+            return bool(self.leq(self.vector(t, node, plan), point))
         corners = list(self.corners(t, node))
         if not all(self.leq(corner, point) for corner in corners):
             return False

@@ -17,6 +17,7 @@ from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE, Number, Truth
 from ordcheck.model.domain import Domain
 from ordcheck.model.expressions import Expr, constant
+from ordcheck.model.lotteries import Lottery
 from ordcheck.model.plans import BEGIN, DONE, START, Place, Plan, moves, places_below, pure
 from ordcheck.model.statistics import Vector
 
@@ -150,8 +151,12 @@ class Quantiles(Envelope):
     def __init__(self, domain: Domain, names: Sequence[str], quantile: Expr, direction: int) -> None:
         (of, level), self._rising = quantile.args, direction > 0
         bounds = [constant(value) for (value,) in domain.values((of,))][::direction]  # the best last
-        self._level = level.value
+        self._of, self._bounds, self._level = of, bounds, level.value
         super().__init__(domain, names, [Expr("<=", (v, of) if self._rising else (of, v)) for v in bounds])
+
+    def tail(self, index: int, lottery: Lottery) -> Number:
+        bound = self._bounds[index].value
+        return sum(p for v, p in lottery.law(self._of) if (v >= bound if self._rising else v <= bound))
 
     def highest(self, t: int, node: int) -> int:
         return 1 << max(index for index, tail in enumerate(self.tops[t, node]) if self.suffices(tail, ONE))

@@ -53,6 +53,10 @@ class Lottery(ABC):
         return value
 
 
+def _possible(chance: Number) -> bool:
+    return not isinstance(chance, Fraction) or bool(chance)
+
+
 class Mixture(Lottery):
     """A lottery given by its trajectories."""
 
@@ -60,7 +64,7 @@ class Mixture(Lottery):
         super().__init__()
         self.atoms: dict[Point, Number] = {}
         for point, chance in atoms:
-            if not isinstance(chance, Fraction) or chance:
+            if _possible(chance):
                 self.atoms[point] = self.atoms[point] + chance if point in self.atoms else chance
 
     @classmethod
@@ -98,7 +102,10 @@ def _pair(names: tuple[str, ...], values: tuple[Number, ...]) -> Point:
 
 def independent(first: Lottery, second: Lottery, of: Expr) -> Mixture:
     """The lottery on pairs that a functional of both A and B reads."""
-    left, right = first.joint(side_variables(of, "A")), second.joint(side_variables(of, "B"))
+    left, right = (
+        [atom for atom in lottery.joint(side_variables(of, side)) if _possible(atom[1])]
+        for lottery, side in ((first, "A"), (second, "B"))
+    )
     atoms = []
     for mine, p in left:
         limits.tick()

@@ -71,7 +71,7 @@ def explain(peaks: Peaks, t: int, node: int) -> tuple[str, dict[str, Any], list[
     history = peaks.graph.history(t, node)
     witness: dict[str, Any] = {"history": " ".join(history), "histories": [" ".join(history)]}
     reason, lines = f"no policy is best both at '{brief(history)}' and at all later histories", []
-    with suppress(Undecided), limits.time_share(1 / 2):
+    with suppress(Undecided), limits.time_share(1 / 3):
         if (best := peaks.best(t, node)) is None:
             reason = f"at '{brief(history)}' nothing that can be achieved is as good as all the rest"
             lines += _no_greatest(peaks, t, node)

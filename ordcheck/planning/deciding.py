@@ -20,7 +20,7 @@ from ordcheck.planning.fitting import Fitting
 from ordcheck.planning.peaks import Peaks, peaks, with_cuts
 from ordcheck.results import Result, fails, holds
 
-_SMALL = 150  # places at which the kernel's method is worth trying even where it is not complete
+_SMALL = 200  # places times statistics, up to which the kernel's method is worth trying even where it is not complete
 
 
 def decide(inquiry: Inquiry) -> Result:
@@ -30,7 +30,7 @@ def decide(inquiry: Inquiry) -> Result:
             return _failure(tops, place, "envelope_conflict")
         return _success(tops, _whole(tops, tops.envelope.chosen), "envelope", {})
     complete = tops.kernel.bend_everywhere == 2
-    if complete or sum(map(len, tops.graph.layers[:-1])) <= _SMALL:
+    if complete or sum(map(len, tops.graph.layers[:-1])) * len(tops.kernel.statistics.terms) <= _SMALL:
         left: dict[Place, Options] = {}
         if conflict := _kernel_conflict(tops, (START, START), left, 0.9 if complete else 0.2):
             return _failure(tops, conflict[0], "conflict", cuts=conflict[1])

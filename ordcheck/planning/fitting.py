@@ -5,7 +5,6 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from ordcheck.kernel.envelope import Quantiles
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import Number, Symbolic
 from ordcheck.model.errors import TooLarge, Undecided
@@ -13,7 +12,7 @@ from ordcheck.model.graph import Graph
 from ordcheck.model.plans import DONE, START, Place, Plan, moves, places_below, pure
 from ordcheck.model.statistics import Vector, blend
 from ordcheck.planning.peaks import Irrational, Option, Peaks, settled, simplex
-from ordcheck.planning.sequences import fit_quantile
+from ordcheck.planning.sequences import Sequences, is_linear
 from ordcheck.smt.solver import Assignment
 from ordcheck.smt.terms import Query
 
@@ -66,6 +65,7 @@ class Fitting:
         self.peaks, self.graph = peaks, peaks.graph
         self.chosen: dict[Place, Option] = {}
         self.exact = True  # False once a plan only approximates the solver's
+        self._sequences = Sequences(peaks, self.chosen) if is_linear(peaks) else None
         self._forced: dict[Place, bool] = {}
 
     def conflict(self) -> Place | None:
@@ -92,12 +92,15 @@ class Fitting:
                 with suppress(Irrational):
                     if self.peaks.rival(t, node, option.vector) is None:
                         return option
-        return self._solved(t, node, lambda *_: True) if len(options) > 1 else None
+        if len(options) == 1:
+            return None
+        return (
+            self._sequences.fit(t, node, t + 1) if self._sequences else self._solved(t, node, lambda *_: True)
+        )
 
     def _from_tree(self, t: int, node: int) -> Option | None:
-        if isinstance(tails := self.peaks.envelope, Quantiles):
-            plan = fit_quantile(self.peaks, tails, t, node)
-            return None if plan is None else Option(self.peaks.reach.vector(t, node, plan), plan)
+        if self._sequences:
+            return self._sequences.fit(t, node, self.graph.horizon)
 
         def forced(now: int, here: int) -> bool:
             if (now, here) not in self._forced:

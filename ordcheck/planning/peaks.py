@@ -12,6 +12,7 @@ from ordcheck.inquiry import Inquiry
 from ordcheck.kernel.achievable import Achievable, achievable
 from ordcheck.kernel.envelope import envelope
 from ordcheck.kernel.hulls import outline, spanning_axes
+from ordcheck.kernel.responses import response
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE, ZERO, Number, Truth, every, negate
 from ordcheck.model.errors import Undecided
@@ -123,6 +124,10 @@ class Peaks:
         if self.envelope or (self.transitive and self._best.get((t, node))):
             best = self.best(t, node)
             return None if best is None or self.leq(best.vector, point) else best
+        if (margin := self.kernel.margin) is not None:
+            plan = response(self.kernel.valuation, self.kernel.statistics, margin, (t, node), point)
+            option = Option(self.kernel.vector(t, node, plan), plan)
+            return None if self.leq(option.vector, point) else option
         for corner, plan in self.reach.corners(t, node).items():
             if not self.leq(corner, point):
                 return Option(corner, plan)

@@ -1,6 +1,6 @@
 """Optimal feature policies where Assumption 1 does not hold."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from ordcheck.inquiry import Inquiry
@@ -15,7 +15,7 @@ from ordcheck.model.statistics import blend
 from ordcheck.planning.controllers import encode, feature_table
 from ordcheck.planning.deciding import kernel_cuts, points_of, queries
 from ordcheck.planning.fitting import HISTORIES, Draft, draft, replays
-from ordcheck.planning.peaks import Irrational, Option, Peaks, peaks, settled, simplex
+from ordcheck.planning.peaks import Option, Peaks, peaks, settled, simplex
 from ordcheck.results import Result, fails, holds
 from ordcheck.smt.terms import Query
 
@@ -47,23 +47,34 @@ class _Ties:
             plans[t, node] = Plan(plays[key], then)
         return pure(BEGIN, self.finer.start, [plans[0, edge[2]] for edge in self.finer.start])
 
-    def greedy(self) -> dict[Tie, Row] | None:
-        """A deterministic policy, chosen a step at a time. Finding none proves nothing."""
-        vectors = {place: end.vector for place, end in self.ends.items()}
+    def deterministic(self) -> dict[Tie, Row] | None:
+        """An optimal deterministic policy, by backtracking from the last step. Finding none leaves the mixed ones."""
+        groups: dict[tuple[int, Tie], list[int]] = {}
+        for (t, node), key in self.ties.items():
+            groups.setdefault((t, key), []).append(node)
+        steps, vectors = list(groups.items()), {place: end.vector for place, end in self.ends.items()}
         plays: dict[Tie, Row] = {}
-        for t in reversed(range(self.finer.horizon)):
-            groups: dict[Tie, list[int]] = {}
-            for node in self.finer.layers[t]:
-                groups.setdefault(self.ties[t, node], []).append(node)
-            for key, nodes in groups.items():
-                for action in plays.get(key, self.open[key]):
-                    for node in nodes:
-                        row = self.finer.moves[node][action]
-                        vectors[t, node] = blend([e[1] for e in row], [vectors[t + 1, e[2]] for e in row])
-                    if all(self.tops.rival(t, self.base[node], vectors[t, node]) is None for node in nodes):
-                        plays[key] = {action: ONE}
-                        break
-                else:
+
+        def choices(t: int, key: Tie, nodes: list[int]) -> Iterator[str]:
+            fixed = plays.get(key)
+            for action in fixed or self.open[key]:
+                for node in nodes:
+                    limits.tick()
+                    row = self.finer.moves[node][action]
+                    vectors[t, node] = blend([e[1] for e in row], [vectors[t + 1, e[2]] for e in row])
+                if all(self.tops.rival(t, self.base[node], vectors[t, node]) is None for node in nodes):
+                    plays[key] = {action: ONE}
+                    yield action
+            if not fixed:
+                plays.pop(key, None)
+
+        stack: list[Iterator[str]] = []
+        while len(stack) < len(steps):
+            (t, key), nodes = steps[len(stack)]
+            stack.append(choices(t, key, nodes))
+            while next(stack[-1], None) is None:
+                stack.pop()
+                if not stack:
                     return None
         return plays
 
@@ -100,8 +111,8 @@ class _Ties:
 def decide(inquiry: Inquiry, feature: Feature, clock: bool) -> Result:
     tops = peaks(inquiry)
     ties, plays, exact = _Ties(tops, feature, clock), None, True
-    with suppress(Irrational):
-        plays = ties.greedy()
+    with suppress(Undecided), limits.time_share(1 / 2):
+        plays = ties.deterministic()
     reads = "the time and the feature" if clock else "the feature alone"
     if plays is None:
         if (found := ties.solved()) is None:

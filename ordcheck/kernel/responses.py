@@ -1,0 +1,41 @@
+"""Relations that compare two lotteries by a mean over pairs. Against a fixed lottery that is a plain reward."""
+
+from ordcheck.kernel.recursion import Valuation
+from ordcheck.kernel.shapes import varying
+from ordcheck.model.arithmetic import ONE, ZERO, Number, dot
+from ordcheck.model.expressions import Expr
+from ordcheck.model.plans import DONE, Place, Plan, moves, places_below, pure
+from ordcheck.model.preferences import Preference, evaluate_pair
+from ordcheck.model.statistics import Statistics, Vector
+
+
+def margin(preference: Preference) -> Expr | None:
+    """What A ⪯ B asks to be positive, or not negative, if that is affine in A and in B."""
+    condition = preference.keys[0]
+    if preference.form != "relation" or condition.op not in ("<", "<="):
+        return None
+    difference = Expr("-", condition.args[::-1])
+    return difference if all(part.op == "E" for part in varying(difference)) else None
+
+
+def response(valuation: Valuation, statistics: Statistics, of: Expr, top: Place, point: Vector) -> Plan:
+    """The plan from this place that makes the margin least, with the point as B."""
+    graph, size, against = valuation.graph, len(point), statistics.lottery(point)
+    corners = [[ONE * (i == j) for j in range(size)] for i in range(size)]
+    *ends, origin = (evaluate_pair(of, statistics.lottery(x), against) for x in (*corners, [ZERO] * size))
+    slopes = [end - origin for end in ends]
+    least: dict[Place, tuple[Number, Plan]] = {}
+    for t, node in places_below(graph, *top):
+        if t == graph.horizon:
+            least[t, node] = dot(slopes, valuation.end(node)), DONE
+            continue
+        rows = moves(graph, node)
+        values = {
+            a: dot([e[1] for e in row], [least[t + 1, e[2]][0] for e in row]) for a, row in rows.items()
+        }
+        action = min(values, key=values.__getitem__)
+        least[t, node] = (
+            values[action],
+            pure(action, rows[action], [least[t + 1, e[2]][1] for e in rows[action]]),
+        )
+    return least[top][1]
