@@ -18,8 +18,9 @@ from ordcheck.formats.files import write_text
 from ordcheck.learning import gridworld, random_mdp
 from ordcheck.learning.bandits import BeatTheMean
 from ordcheck.learning.explorers import Explorer, QLearning
+from ordcheck.learning.options import ALGORITHMS
 from ordcheck.learning.process import markov_process
-from ordcheck.learning.run import ALGORITHMS, optimal_value, prepare
+from ordcheck.learning.run import optimal_value, prepare
 
 # Each with the paper's S′, its number of states in which an action is taken.
 ENVIRONMENTS = {"Grid": (gridworld, 15), "Random MDP": (random_mdp, 20)}

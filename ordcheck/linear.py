@@ -49,9 +49,9 @@ def maximize(
     return Solution("optimal", x, value, tuple(-y for y in tableau.prices(0, tableau.cost_scale)))
 
 
-def _whole(numbers: Sequence[Rational], side: int = 1) -> tuple[list[int], int]:
+def whole_multiples(numbers: Sequence[Rational], side: int = 1) -> tuple[list[int], int]:
     """The numbers times the least factor of that sign which makes them whole, and the factor."""
-    scale = side * lcm(*(number.denominator for number in numbers))
+    scale = side * lcm(*{number.denominator for number in numbers})
     return [number.numerator * (scale // number.denominator) for number in numbers], scale
 
 
@@ -76,10 +76,10 @@ class _Tableau:
         self.scales: list[int] = []
         for index, (row, bound) in enumerate(zip(rows, rhs, strict=True)):
             limits.tick()
-            whole, scale = _whole([*row, bound], -1 if bound < 0 else 1)
+            whole, scale = whole_multiples([*row, bound], -1 if bound < 0 else 1)
             self.rows.append([*whole[:-1], *(int(i == index) for i in range(height)), whole[-1]])
             self.scales.append(scale)
-        costs, self.cost_scale = _whole(objective)
+        costs, self.cost_scale = whole_multiples(objective)
         shortfall = [sum(row[j] for row in self.rows) for j in (*range(self.width), -1)]
         self.rows += [[*costs, *[0] * (height + 1)], [*shortfall[:-1], *[0] * height, shortfall[-1]]]
 

@@ -5,8 +5,9 @@ from fractions import Fraction
 from ordcheck import load
 from ordcheck.learning.bandits import BeatTheMean
 from ordcheck.learning.explorers import QLearning
+from ordcheck.learning.options import ALGORITHMS
 from ordcheck.learning.process import markov_process
-from ordcheck.learning.run import ALGORITHMS, prepare
+from ordcheck.learning.run import prepare
 
 NOISELESS = {"link": "noiseless"}
 

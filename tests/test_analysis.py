@@ -41,24 +41,24 @@ def test_what_a_policy_does_from_any_history(document, table, data):
     history = data.draw(st.none() | st.sampled_from([*oracle.decisions, oracle.trajectories[0]]))
     policy = oracle.policy(table)
     lottery = oracle.outcome(policy, history) if history else oracle.from_start(policy)
-    listed = ordcheck.distribution(model, table, history)
+    listed = ordcheck.distribution(model, table, at=history)
     assert lottery_from_json(listed.to_json()) == lottery
-    assert ordcheck.value(model, "mine", history) == oracle.objective(lottery)
+    assert ordcheck.value(model, "mine", at=history) == oracle.objective(lottery)
     t1, t2 = sorted(data.draw(st.tuples(*[st.integers(0, oracle.horizon)] * 2)))
     expected = frequency(oracle, lottery, range(t1, t2), gamma)
-    assert ordcheck.frequencies(model, "f", "mine", history, t1=t1, t2=t2) == expected
+    assert ordcheck.frequencies(model, "f", "mine", at=history, t1=t1, t2=t2) == expected
     assert ordcheck.frequencies(model, "f", lottery=listed, t1=t1, t2=t2) == expected
 
 
 def test_equation_6_leaves_out_what_was_paid_before():
     history = "x a x b y"
-    assert ordcheck.value(THEOREM_33, ALWAYS_A, history) == 4
-    assert ordcheck.value(THEOREM_33, ALWAYS_A, history, reward="r") == 3
+    assert ordcheck.value(THEOREM_33, ALWAYS_A, at=history) == 4
+    assert ordcheck.value(THEOREM_33, ALWAYS_A, at=history, reward="r") == 3
     document = {
         **ordcheck.load(THEOREM_33).document,
         "variables": {"r": {"sum": {"y": 8}, "discount": "1/2"}},
     }
-    assert ordcheck.value(document, ALWAYS_A, history, reward="r") == 2 + 1
+    assert ordcheck.value(document, ALWAYS_A, at=history, reward="r") == 2 + 1
 
 
 def test_a_long_horizon_is_not_listed(monkeypatch):
@@ -116,7 +116,7 @@ def test_the_shortest_window_in_paper_a(case, k):
         (lambda m: ordcheck.value(m, "nobody"), "not among the policies"),
         (lambda m: ordcheck.value(m, {"x": "b"}), "no key matches at the history 'x b y'"),
         (lambda m: ordcheck.value(m, {"*": "c"}), "not among the actions"),
-        (lambda m: ordcheck.value(m, ALWAYS_A, "y"), "not attainable"),
+        (lambda m: ordcheck.value(m, ALWAYS_A, at="y"), "not attainable"),
         (lambda m: ordcheck.value(m, ALWAYS_A, reward="q"), "not among the variables"),
         (lambda m: ordcheck.value(ordcheck.load(m, maximize="1 / E(r - 3)"), ALWAYS_A), "undefined"),
         (lambda m: ordcheck.frequencies(m, "lost", ALWAYS_A), "Did you mean 'last'"),

@@ -86,7 +86,7 @@ def test_a_cycle_names_its_policies():
 )
 def test_a_theorem_rules_a_find_out(model, want, cited):
     find = search(model, want, budget=5)
-    assert (find.status, find.exit_code, bool(find)) == ("impossible", 1, False)
+    assert (find.status, find.exit_code, find.found) == ("impossible", 1, False)
     assert cited in find.reason
 
 
@@ -98,6 +98,8 @@ def test_a_spent_budget_reports_the_bounds():
     find = search(scored("E(x)"), where=lambda model: False, budget=0.3)
     assert (find.status, find.exit_code) == ("not_found", 3)
     assert "budget of 0.3 s" in find.reason and "branches" in find.reason
+    with pytest.raises(TypeError, match="proves nothing"):
+        bool(find)
 
 
 def test_a_predicate_alone_gets_the_verdicts_of_its_find_as_claims():
@@ -147,6 +149,20 @@ def test_shrinking_keeps_a_refuted_claim_refuted():
     find = ordcheck.shrink({**document, "expect": {"duel.value_gap": True}}, workers=1)
     assert find.model.expect == {"duel.value_gap": False}
     assert len(find.model.actions) == 2 and len(find.model.observations) <= 4
+
+
+def test_a_step_with_no_answer_withdraws_the_claim_that_nothing_can_be_dropped():
+    def whole(model):
+        return len(model.observations) == 3
+
+    def doubting(model):
+        if not whole(model):
+            raise ordcheck.Undecided("out of time")
+        return True
+
+    sure, unsure = (ordcheck.shrink(scored("E(x)"), where=test, workers=1) for test in (whole, doubting))
+    assert sure.found and "can be dropped" in sure.reason
+    assert unsure.found and "can be dropped" not in unsure.reason
 
 
 def test_a_generator_is_seeded_and_a_list_ends():

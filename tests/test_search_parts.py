@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import ordcheck
 from ordcheck import checks
 from ordcheck.finding import shapes
-from ordcheck.finding.goal import Clock, Goal
+from ordcheck.finding.clock import Clock
+from ordcheck.finding.goal import Goal
 from ordcheck.finding.guesses import Upset
 from ordcheck.finding.outcomes import Outcomes
 from ordcheck.finding.theorems import DUELS

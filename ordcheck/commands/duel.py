@@ -17,7 +17,7 @@ def command(path: str, at: str | None, as_json: bool, timeout: float, **options:
     with progress(path) as step:
         model = open_model(path, timeout, **options)
         step("comparing policies")
-        contest = duel(model, at, timeout=timeout)
+        contest = duel(model, at=at, timeout=timeout)
     if as_json:
         print_json(contest.to_json())
     else:

@@ -1,15 +1,15 @@
 """The five duel checks. Each looks for a history that refutes it, and holds if there is none."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from ordcheck.duels.cycles import members, shortest_cycles
-from ordcheck.duels.tables import describe, no_contestant, policy_table
+from ordcheck.duels.scenes import Scene, equals
+from ordcheck.duels.tables import no_contestant
 from ordcheck.inquiry import Inquiry
-from ordcheck.kernel.contestants import Contestants, Stage, choices, contested
+from ordcheck.kernel.contestants import Contestants, Stage, contested
 from ordcheck.kernel.margins import Arena, Triple
 from ordcheck.model import limits
 from ordcheck.model.errors import OutOfTime, Undecided
@@ -18,73 +18,6 @@ from ordcheck.model.numbers import show
 from ordcheck.results import Result, fails, holds, inapplicable
 
 _SMALL = 50  # contests up to this size are cheap, and are tried in order of time
-_TOLD = 8  # the most contestants that an explanation goes through
-
-
-@dataclass
-class _Scene:
-    """The contest at one history, and how a result speaks of it."""
-
-    contestants: Contestants
-    stage: Stage
-
-    @cached_property
-    def arena(self) -> Arena:
-        return self.contestants.arena(self.stage)
-
-    @cached_property
-    def history(self) -> str:
-        return " ".join(self.contestants.graph.history(self.stage.t, self.stage.node))
-
-    def names(self, cast: Sequence[int]) -> dict[int, str]:
-        """Unnamed contestants are numbered in the order in which the witness mentions them."""
-        entries = self.stage.entries
-        return {i: who if isinstance(who := entries[i][0], str) else f"pi{n}" for n, i in enumerate(cast)}
-
-    def proof(self, cast: Sequence[int]) -> dict[str, Any]:
-        policies = [
-            who if isinstance(who, str) else {f"{t} {o}": action for (t, o), action in choices(who).items()}
-            for who in (self.stage.entries[i][0] for i in cast)
-        ]
-        return {"history": self.history, "policies": policies}
-
-    def account(
-        self, cast: Sequence[int], pairs: Sequence[tuple[int, int]], moral: str, **more: Any
-    ) -> dict[str, Any]:
-        """The `witness` and the `explanation` of a result."""
-        names, arena = self.names(cast), self.arena
-        values = {names[i]: arena.value(i) for i in cast}
-        margins: dict[str, dict[str, Any]] = {}
-        for i, j in pairs:
-            margins.setdefault(names[i], {})[names[j]] = arena.margin(i, j)
-        tables = {
-            names[i]: policy_table(self.contestants, who)
-            for i in cast
-            if not isinstance(who := self.stage.entries[i][0], str)
-        }
-        duels = [f"φ({a}, {b}) {_equals(margin)}" for a, row in margins.items() for b, margin in row.items()]
-        lines = [
-            *(f"Let {name} play {describe(table)}." for name, table in list(tables.items())[:_TOLD]),
-            f"From the history {self.history}, the values are "
-            f"{_listed([f'v({name}) = {show(value)}' for name, value in values.items()])}.",
-            f"The {'margins are' if len(duels) > 1 else 'margin is'} {_listed(duels)}.",
-            moral,
-        ]
-        witness = {"history": self.history, **more, "values": values, "margins": margins}
-        return {
-            "witness": {**witness, "policies": tables} if tables else witness,
-            "explanation": tuple(lines),
-        }
-
-
-def _equals(number: Any) -> str:
-    text = show(number)
-    return text if text.startswith("≈") else f"= {text}"
-
-
-def _listed(items: Sequence[str]) -> str:
-    shown = [*items[:_TOLD], f"{len(items) - _TOLD} more"] if len(items) > _TOLD else items
-    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]
 
 
 @dataclass
@@ -92,7 +25,7 @@ class _Survey:
     """The contests at all histories or, if the work `stopped`, at the later ones. Those can still refute."""
 
     contestants: Contestants
-    scenes: list[_Scene] = field(default_factory=list)
+    scenes: list[Scene] = field(default_factory=list)
     stages: dict[tuple[int, int], Stage] = field(default_factory=dict)
     stopped: Undecided | None = None
 
@@ -108,14 +41,14 @@ def _survey(model: Model, feedback: Feedback) -> _Survey:
             survey.stopped = error
         stages = contested(survey.stages[key] for key in sorted(survey.stages))
         ordered = sorted(stages, key=lambda stage: max(len(stage.entries), _SMALL))
-        survey.scenes = [_Scene(survey.contestants, stage) for stage in ordered]
+        survey.scenes = [Scene(survey.contestants, stage) for stage in ordered]
     return survey
 
 
 def _decide(
     inquiry: Inquiry,
-    refute: Callable[[_Scene, _Survey], Result | None],
-    confirm: Callable[[list[_Scene]], Result],
+    refute: Callable[[Scene, _Survey], Result | None],
+    confirm: Callable[[list[Scene]], Result],
 ) -> Result:
     model, feedback = inquiry.model, inquiry.model.feedback
     if feedback is None:
@@ -152,7 +85,7 @@ def _everywhere(applies: bool, finding: str, lack: str, rule: str = "every_histo
 
 
 def acyclic(inquiry: Inquiry, _: str) -> Result:
-    def refute(scene: _Scene, _: _Survey) -> Result | None:
+    def refute(scene: Scene, _: _Survey) -> Result | None:
         if scene.arena.is_acyclic():
             return None
         cycle = shortest_cycles(scene.arena.beaten_by)[0]
@@ -163,7 +96,7 @@ def acyclic(inquiry: Inquiry, _: str) -> Result:
         account = scene.account(cycle, pairs, moral, cycle=names)
         return fails(f"at {scene.history}, {chain}", "cycle", scene.proof(cycle), **account)
 
-    def confirm(scenes: list[_Scene]) -> Result:
+    def confirm(scenes: list[Scene]) -> Result:
         return _everywhere(
             any(len(scene.stage.entries) > 2 for scene in scenes),
             "at no attainable history do contestants beat each other in a cycle",
@@ -174,13 +107,13 @@ def acyclic(inquiry: Inquiry, _: str) -> Result:
 
 
 def condorcet_winner(inquiry: Inquiry, _: str) -> Result:
-    def refute(scene: _Scene, survey: _Survey) -> Result | None:
+    def refute(scene: Scene, survey: _Survey) -> Result | None:
         if not all(scene.arena.beaten_by):
             return None
         # The witness speaks of every named policy, also of those that share a law here.
         whole = survey.stages[scene.stage.t, scene.stage.node]
         if len(whole.entries) > len(scene.stage.entries):
-            scene = _Scene(scene.contestants, whole)
+            scene = Scene(scene.contestants, whole)
         arena, cast = scene.arena, range(scene.arena.size)
         names = scene.names(cast)
         pairs = [(max(members(arena.beaten_by[j]), key=lambda i: arena.table[i][j]), j) for j in cast]
@@ -194,7 +127,7 @@ def condorcet_winner(inquiry: Inquiry, _: str) -> Result:
         reason = f"at {scene.history}, each of the {arena.size} contestants loses to another"
         return fails(reason, "all_beaten", {"history": scene.history}, **account)
 
-    def confirm(scenes: list[_Scene]) -> Result:
+    def confirm(scenes: list[Scene]) -> Result:
         return _everywhere(
             bool(scenes),
             "at every attainable history some contestant loses to none",
@@ -205,9 +138,9 @@ def condorcet_winner(inquiry: Inquiry, _: str) -> Result:
 
 
 def value_gap(inquiry: Inquiry, _: str) -> Result:
-    tightest: list[tuple[Any, _Scene, tuple[int, int]]] = []
+    tightest: list[tuple[Any, Scene, tuple[int, int]]] = []
 
-    def refute(scene: _Scene, _: _Survey) -> Result | None:
+    def refute(scene: Scene, _: _Survey) -> Result | None:
         if (pair := scene.arena.tightest()) is None:
             return None
         if scene.arena.beats(*pair):
@@ -220,14 +153,16 @@ def value_gap(inquiry: Inquiry, _: str) -> Result:
         reason = f"at {scene.history}, {better} has the higher value and {outcome} {worse}"
         return fails(reason, "upset", scene.proof(pair), **account)
 
-    def confirm(_: list[_Scene]) -> Result:
+    def confirm(_: list[Scene]) -> Result:
         if not tightest:
             return _everywhere(False, "", "two contestants differ in value", "equal_values")
         c0, scene, pair = min(tightest, key=lambda found: found[0])
         better, worse = scene.names(pair).values()
-        moral = f"No pair at any history has a lower ratio of margin to difference in value than C₀ {_equals(c0)}."
+        moral = (
+            f"No pair at any history has a lower ratio of margin to difference in value than C₀ {equals(c0)}."
+        )
         account = scene.account(pair, [pair], moral, c0=c0, pair=[better, worse])
-        reason = f"the largest constant is C₀ {_equals(c0)}, set by {better} and {worse} at {scene.history}"
+        reason = f"the largest constant is C₀ {equals(c0)}, set by {better} and {worse} at {scene.history}"
         return holds(reason, "least_ratio", {**scene.proof(pair), "c0": c0}, **account)
 
     return _decide(inquiry, refute, confirm)
@@ -251,7 +186,7 @@ def _broken(arena: Arena, kind: str) -> Triple | None:
 def _transitivity(inquiry: Inquiry, kind: str, relation: str, bound: str) -> Result:
     """Definition 2 asks that φ(1, 3) stand in `relation` to `bound`, a formula in φ(1, 2) and φ(2, 3)."""
 
-    def refute(scene: _Scene, _: _Survey) -> Result | None:
+    def refute(scene: Scene, _: _Survey) -> Result | None:
         if (triple := _broken(scene.arena, kind)) is None:
             return None
         (i, j, k), (a, b, c) = triple, scene.names(triple).values()
@@ -263,7 +198,7 @@ def _transitivity(inquiry: Inquiry, kind: str, relation: str, bound: str) -> Res
         reason = f"at {scene.history}, {a}, {b} and {c} fall in value, and {breach}"
         return fails(reason, "triple", scene.proof(triple), **account)
 
-    def confirm(scenes: list[_Scene]) -> Result:
+    def confirm(scenes: list[Scene]) -> Result:
         return _everywhere(
             any(scene.arena.levels > 2 for scene in scenes),
             f"φ(1, 3) {relation} {bound.format('φ(1, 2)', 'φ(2, 3)')} for any three contestants "

@@ -7,9 +7,11 @@ from functools import cached_property
 from math import ceil, floor
 from typing import TYPE_CHECKING, Any
 
+from ordcheck import exits
 from ordcheck.duels.cycles import members, shortest_cycles, top_cycle
 from ordcheck.duels.lottery import Bounds, Lottery, maximal_lottery
 from ordcheck.duels.tables import no_contestant, policy_table
+from ordcheck.formats.values import declared
 from ordcheck.kernel.contestants import Contestants
 from ordcheck.kernel.margins import Arena, Law
 from ordcheck.loading import Source, load
@@ -44,12 +46,18 @@ class Contest:
     _arena: Arena
     _seats: Mapping[str, int]  # policies with the same reward distributions share a place in the arena
 
+    @property
+    def exit_code(self) -> int:
+        return exits.UNDECIDED if self.maximal_lottery is None else exits.OK
+
     def margin(self, first: str, second: str) -> Number:
         """φ: the chance, less 1/2, that the first policy's trajectory is preferred to the second's."""
-        return self._arena.margin(self._seats[first], self._seats[second])
+        i, j = (self._seats[declared(name, self._seats, "contestants")] for name in (first, second))
+        return self._arena.margin(i, j)
 
     @cached_property
     def margins(self) -> dict[str, dict[str, Number]]:
+        """Policy → policy → φ."""
         return {
             first: {second: self.margin(first, second) for second in self._seats} for first in self._seats
         }
@@ -79,6 +87,7 @@ class Contest:
     def to_json(self) -> dict[str, Any]:
         seats, lottery = self._seats.items(), self.maximal_lottery
         return {
+            "model": self.model.name,
             "history": self.history,
             "values": jsonable(self.values),
             "margins": {a: {b: self._margin_json(i, j) for b, j in seats} for a, i in seats},
@@ -89,15 +98,15 @@ class Contest:
             "lottery_is_unique": self.lottery_is_unique,
             **({"policies": jsonable(self.policies)} if self.policies else {}),
             "notes": list(self.notes),
+            "exit_code": self.exit_code,
         }
-
-    def __repr__(self) -> str:
-        return f"<Contest of {len(self.values)} policies in {self.model.name!r}>"
 
     def __str__(self) -> str:
         from ordcheck.report.contest import as_text
 
         return as_text(self)
+
+    __repr__ = __str__
 
     def _repr_html_(self) -> str:
         from ordcheck.report import html
@@ -113,7 +122,7 @@ def _number_json(number: Fraction | Bounds) -> Any:
 
 
 def duel(
-    model: Source, at: str | History | None = None, *, timeout: float | None = limits.DEFAULT_TIMEOUT
+    model: Source, *, at: str | History | None = None, timeout: float | None = limits.DEFAULT_TIMEOUT
 ) -> Contest:
     """The contest from one shared draw of `initial`, or from the history `at`.
 

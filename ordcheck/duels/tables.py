@@ -5,6 +5,11 @@ from collections import Counter
 from ordcheck.kernel.contestants import Contestants, Plan, choices
 
 
+def timed_key(t: int, observations: str) -> str:
+    """The pattern of the t-histories that end so."""
+    return f"^ {'* * ' * t}{observations}"
+
+
 def policy_table(contestants: Contestants, plan: Plan) -> dict[str, str]:
     """A short table that makes the plan's choices and plays an available action everywhere else."""
     chosen, times = choices(plan), dict[str, list[int]]()
@@ -20,7 +25,7 @@ def policy_table(contestants: Contestants, plan: Plan) -> dict[str, str]:
         steady = [a for a in (fallback, *options[when[0]]) if all(a in row for row in options.values())]
         if not steady:
             table.update(
-                {f"^ {'* * ' * t}{observation}": row[0] for t, row in options.items() if fallback not in row}
+                {timed_key(t, observation): row[0] for t, row in options.items() if fallback not in row}
             )
         elif steady[0] != fallback:
             table[observation] = steady[0]

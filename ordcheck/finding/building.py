@@ -12,10 +12,12 @@ from itertools import chain, combinations, count, islice
 from ordcheck.duels.contest import duel
 from ordcheck.finding import shapes
 from ordcheck.finding.breeding import Breeder
-from ordcheck.finding.goal import Candidate, Clock, Draft, Goal, Lot, Space
+from ordcheck.finding.clock import Clock
+from ordcheck.finding.goal import Draft, Goal
 from ordcheck.finding.guesses import Hint, Reversal, Upset, from_witnesses
 from ordcheck.finding.outcomes import ORDER_CHECKS, Outcomes
 from ordcheck.finding.shapes import Family, Shape
+from ordcheck.finding.space import Candidate, Lot, Space
 from ordcheck.finding.theorems import DUELS
 from ordcheck.finding.trees import Node, Row, Tree
 from ordcheck.formats.values import Numbers

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 from ordcheck import exits
 from ordcheck.formats.files import PathLike, write_json
@@ -34,11 +34,12 @@ class Find:
     def found(self) -> bool:
         return self.report is not None
 
-    def __bool__(self) -> bool:
-        return self.found
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a find is not a bool, as finding nothing proves nothing: read `found` or `status`")
 
     @property
     def model(self) -> Model:
+        """What was found. It raises `LookupError` unless `found`."""
         if self.report is None:
             raise LookupError(f"there is no model. {self}")
         return self.report.model
@@ -81,6 +82,7 @@ class Find:
 
     @property
     def summary(self) -> str:
+        """The status and the reason, without the report."""
         head = {"found": "Found", "impossible": "There is no such model", "not_found": "Nothing found"}
         doubt = f", {self.undecided:,} of them undecided" if self.undecided else ""
         tried = f" ({self.tried:,} tried{doubt})" if self.tried else ""

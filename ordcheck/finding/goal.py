@@ -1,14 +1,13 @@
 """What a search looks for, and the test of one candidate, which may run in another process."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from time import monotonic
 from typing import Any, NamedTuple, Self
 
 from ordcheck import checks
+from ordcheck.finding.clock import Clock
 from ordcheck.formats.audit import audit
 from ordcheck.formats.document import read_model
-from ordcheck.inquiry import Inquiry
 from ordcheck.kernel.judge import attainable_name
 from ordcheck.model import limits
 from ordcheck.model.errors import ModelError, Undecided, located
@@ -16,7 +15,6 @@ from ordcheck.model.model import Model
 from ordcheck.results import Result, Verdict
 
 Predicate = Callable[[Model], object]
-Size = tuple[int, ...]
 
 
 class Draft(NamedTuple):
@@ -41,39 +39,6 @@ class Draft(NamedTuple):
             model = read_model(self.document, self.path, self.snap)
             audit(model)
         return model
-
-
-class Clock:
-    """The budget of one call."""
-
-    def __init__(self, budget: float | None) -> None:
-        if budget is not None and not budget > 0:
-            raise ModelError(f"the budget is {budget}", "Give a number of seconds above 0.")
-        self.budget = budget
-        self.end = monotonic() + (budget or float("inf"))
-
-    @property
-    def left(self) -> float:
-        return self.end - monotonic()
-
-    def allow(self, timeout: float | None = None) -> float:
-        """The seconds that the next piece of work may take."""
-        if (left := self.left) <= 0:
-            raise Spent
-        return min(left, timeout or left)
-
-    def inquiry(self, model: Model, timeout: float | None) -> Inquiry:
-        """One whose checks, however they nest, start only while there is time."""
-
-        def shorten(_: str) -> None:
-            inquiry.timeout = self.allow(timeout)
-
-        inquiry = Inquiry(model, timeout, shorten, certify=False)
-        return inquiry
-
-
-class Spent(Exception):
-    """The budget is used up. It is no `Undecided`, which a check would take for its own time limit."""
 
 
 @dataclass(frozen=True)
@@ -119,54 +84,3 @@ class Goal:
 
 def verdict(truth: bool) -> Verdict:
     return Verdict.HOLDS if truth else Verdict.FAILS
-
-
-class Candidate(NamedTuple):
-    draft: Draft
-    size: Size = ()
-    source: Any = None  # what its space made it from
-
-
-@dataclass(frozen=True)
-class Lot:
-    """Candidates that are tested together, the smallest first. Nothing below `floor` is left to try.
-
-    The candidates of a `guess` come in any order, and one find among them is enough.
-    """
-
-    title: str
-    candidates: Iterable[Candidate]
-    floor: Size = ()
-    guess: bool = False
-
-
-class Space:
-    """Where candidates come from. Their order may depend on the seed, and on nothing else."""
-
-    slowest = float("inf")  # the seconds after which a check on a candidate is given up
-
-    def __init__(self, goal: Goal) -> None:
-        self.goal = goal
-
-    def obstacle(self) -> str:
-        """The theorem that rules out a find, if one is known."""
-        return ""
-
-    def lots(self) -> Iterator[Lot]:
-        raise NotImplementedError
-
-    def simpler(self, candidate: Candidate) -> Iterable[Candidate]:
-        """What is one step smaller, the boldest step first."""
-        return ()
-
-    def dressed(self, draft: Draft) -> Iterable[Draft]:
-        """The forms in which a find may be handed over, the best first."""
-        return [draft]
-
-    def sense(self, candidate: Candidate, shrunk: bool) -> str:
-        """In what sense the find is smallest. `shrunk` says that nothing `simpler` meets the goal."""
-        raise NotImplementedError
-
-    def bounds(self) -> str:
-        """What has been searched."""
-        raise NotImplementedError

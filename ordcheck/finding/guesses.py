@@ -5,13 +5,13 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from itertools import permutations
-from math import lcm
 
 from ordcheck.finding.outcomes import Outcomes
 from ordcheck.finding.rows import weights_of
 from ordcheck.finding.theorems import DUELS
 from ordcheck.finding.trees import Node, Row, Tree, row
 from ordcheck.kernel.margins import Arena, Law, Link
+from ordcheck.linear import whole_multiples
 from ordcheck.model.arithmetic import ONE, ZERO, Number, Truth, dot, every, negate, sign, some
 from ordcheck.model.errors import Undecided, Undefined
 from ordcheck.model.lotteries import Mixture
@@ -119,9 +119,8 @@ class Upset(Hint):
     """One choice between lotteries has the wanted duel verdicts. An irrational link is rounded."""
 
     def __init__(self, stock: Outcomes, feedback: Feedback, want: Mapping[str, bool]) -> None:
-        rewards = [point.values[feedback.reward] for point in stock.points]
-        unit = lcm(*(reward.denominator for reward in rewards))
-        self._rewards, self._link = [int(reward * unit) for reward in rewards], Link(feedback, unit)
+        self._rewards, unit = whole_multiples([point.values[feedback.reward] for point in stock.points])
+        self._link = Link(feedback, unit)
         self._want = {name: want[name] for name in DUELS if name in want}
         self._actions = 3 if any(not t and n != "duel.value_gap" for n, t in self._want.items()) else 2
         self._law = cache(self._law_of)

@@ -9,9 +9,10 @@ from time import monotonic
 
 from ordcheck import exits
 from ordcheck.checks import Progress
+from ordcheck.finding.clock import Clock, Spent
 from ordcheck.finding.find import Find, Status
-from ordcheck.finding.goal import Candidate, Clock, Size, Space, Spent
 from ordcheck.finding.pool import Pool
+from ordcheck.finding.space import Candidate, Size, Space
 from ordcheck.model.errors import ModelError, Undecided
 from ordcheck.results import Verdict
 from ordcheck.verification import Report, verify
@@ -25,11 +26,11 @@ _LAST_SECONDS = 2.0  # to confirm what the end of the budget finds in hand
 class _Held:
     candidate: Candidate
     since: int
-    shrunk: bool = False
+    shrunk: bool = False  # each simpler candidate is known to be no find
 
 
-class Hunt(Iterator[Find]):
-    """The finds, lazily. Once they have run out, `ending` says why."""
+class Finds(Iterator[Find]):
+    """Made by `ordcheck.finds`: the finds, lazily. Once they have run out, `ending` says why."""
 
     def __init__(self, space: Space, clock: Clock, pool: Pool, progress: Progress | None) -> None:
         self._space, self._goal, self._clock, self._pool = space, space.goal, clock, pool
@@ -79,7 +80,7 @@ class Hunt(Iterator[Find]):
 
     def _tested(
         self, title: str, candidates: Iterable[Candidate], shrinking: bool = False
-    ) -> Generator[tuple[Candidate, bool], None, None]:
+    ) -> Generator[tuple[Candidate, bool | ModelError | Undecided], None, None]:
         self._clock.allow()
         self._progress(f"{title}; {self._tried:,} tried")
         test = replace(self._goal, timeout=min(self._goal.timeout or inf, self._space.slowest))
@@ -90,15 +91,15 @@ class Hunt(Iterator[Find]):
                 self._refused += isinstance(answer, ModelError)
                 self._undecided += isinstance(answer, Undecided)
             self._progress(f"{title}; {self._tried:,} tried")
-            yield candidate, answer is True
+            yield candidate, answer
 
     def _go(self) -> Iterator[Find]:
         for lot in self._space.lots():
             if lot.floor:
                 yield from self._release(lot.floor)
             with closing(self._tested(lot.title, lot.candidates)) as answers:
-                for candidate, met in answers:
-                    if met:
+                for candidate, answer in answers:
+                    if answer is True:
                         self._held.append(held := _Held(candidate, self._tried))
                         if lot.guess or not self._given:
                             self._shrink(held)
@@ -113,14 +114,19 @@ class Hunt(Iterator[Find]):
         skipped = 0
         while True:
             steps = islice(self._space.simpler(held.candidate), skipped, None)
+            step, decided = None, True
             with closing(self._tested("shrinking", steps, shrinking=True)) as answers:
-                step = next(((n, new) for n, (new, met) in enumerate(answers, skipped) if met), None)
+                for index, (new, answer) in enumerate(answers, skipped):
+                    decided &= not isinstance(answer, Undecided)
+                    if answer is True:
+                        step = index, new
+                        break
             if step is not None:
                 skipped, held.candidate = step
             elif skipped:
                 skipped = 0
             else:
-                held.shrunk, held.since = True, self._tried
+                held.shrunk, held.since = decided, self._tried
                 return
 
     def _release(self, size: Size | None, stop: str = "") -> Iterator[Find]:

@@ -6,7 +6,8 @@ from itertools import combinations
 from typing import Any
 
 from ordcheck.finding import theorems
-from ordcheck.finding.goal import Clock, Draft, Goal
+from ordcheck.finding.clock import Clock
+from ordcheck.finding.goal import Draft, Goal
 from ordcheck.finding.theorems import Rule
 from ordcheck.finding.trees import Tree
 from ordcheck.formats.values import mapping

@@ -1,4 +1,4 @@
-"""The space of a model's parameter values, and the other spaces of models that are given whole."""
+"""The space of a model's parameter values."""
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,9 +9,10 @@ from typing import Any
 
 from ordcheck.finding import theorems
 from ordcheck.finding.building import Environments
-from ordcheck.finding.goal import Candidate, Clock, Draft, Goal, Lot, Space
+from ordcheck.finding.clock import Clock
+from ordcheck.finding.goal import Draft, Goal
+from ordcheck.finding.space import Candidate, Lot, Space
 from ordcheck.formats.values import Numbers, describe
-from ordcheck.loading import Source, load
 from ordcheck.model import limits
 from ordcheck.model.errors import ModelError, located, suggest
 from ordcheck.model.model import Model
@@ -169,21 +170,3 @@ class ParametersAndEnvironments(Parameters):
 
     def sense(self, candidate: Candidate, shrunk: bool) -> str:
         return f"It takes {spelt(self._values)}. {self._inner.sense(candidate, shrunk)}"
-
-
-class Given(Space):
-    """The user's own models, in their order."""
-
-    def __init__(self, models: Iterable[Source], goal: Goal) -> None:
-        super().__init__(goal)
-        self._models = models
-
-    def lots(self) -> Iterator[Lot]:
-        numbered = enumerate(self._models, 1)
-        yield Lot("the given models", (Candidate(Draft.of(load(model)), (), n) for n, model in numbered))
-
-    def sense(self, candidate: Candidate, shrunk: bool) -> str:
-        return f"It is number {candidate.source:,} of the given models; `shrink` makes it smaller."
-
-    def bounds(self) -> str:
-        return "The given models were tried in their order."

@@ -9,7 +9,9 @@ from pickle import PicklingError, loads
 from time import monotonic
 from typing import Any, TypeVar
 
-from ordcheck.finding.goal import Candidate, Clock, Draft
+from ordcheck.finding.clock import Clock
+from ordcheck.finding.goal import Draft
+from ordcheck.finding.space import Candidate
 from ordcheck.model.errors import ModelError
 
 T = TypeVar("T")

@@ -4,7 +4,9 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, pairwise
-from math import gcd, lcm
+from math import gcd
+
+from ordcheck.linear import whole_multiples
 
 Weights = tuple[int, ...]
 _EVERY_DENOMINATOR = 24
@@ -16,9 +18,7 @@ def reduced(weights: Sequence[int]) -> Weights:
 
 
 def weights_of(chances: Iterable[Fraction]) -> Weights:
-    chances = list(chances)
-    common = lcm(*(chance.denominator for chance in chances))
-    return reduced([int(chance * common) for chance in chances])
+    return reduced(whole_multiples(list(chances))[0])
 
 
 def _between(cuts: Iterable[int], total: int) -> Weights:

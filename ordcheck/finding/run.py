@@ -10,13 +10,16 @@ from typing import Any
 
 from ordcheck import checks
 from ordcheck.finding.building import Environments
+from ordcheck.finding.clock import Clock
 from ordcheck.finding.find import Find
-from ordcheck.finding.goal import Clock, Goal, Predicate, Space
-from ordcheck.finding.hunt import Hunt
+from ordcheck.finding.given import Given, Itself
+from ordcheck.finding.goal import Goal, Predicate
+from ordcheck.finding.hunt import Finds
 from ordcheck.finding.outcomes import ORDER_CHECKS
-from ordcheck.finding.parameters import Given, Parameters, ParametersAndEnvironments, read_ranges
+from ordcheck.finding.parameters import Parameters, ParametersAndEnvironments, read_ranges
 from ordcheck.finding.pool import Pool
-from ordcheck.finding.shrinking import Itself, Parts
+from ordcheck.finding.shrinking import Parts
+from ordcheck.finding.space import Space
 from ordcheck.loading import Source, load
 from ordcheck.model import limits
 from ordcheck.model.errors import ModelError, located
@@ -74,7 +77,7 @@ def finds(
     workers: int | None = None,
     executor: Executor | None = None,
     progress: checks.Progress | None = None,
-) -> Hunt:
+) -> Finds:
     """A lazy iterator of the finds of `search`, each different. When it has run out, its `ending` says why."""
     clock = Clock(budget)
     if isinstance(model, Model | Mapping | str | os.PathLike):
@@ -86,10 +89,10 @@ def finds(
         chance = random.Random(seed)
         models = (model(chance) for _ in count()) if callable(model) else model
         space = Given(models, _goal(want, where, timeout, None))
-    return Hunt(space, clock, Pool(clock, executor, workers), progress)
+    return Finds(space, clock, Pool(clock, executor, workers), progress)
 
 
-def _first(hunt: Hunt) -> Find:
+def _first(hunt: Finds) -> Find:
     with closing(hunt):
         find = next(hunt, None)
     if find is None:
@@ -159,4 +162,4 @@ def shrink(
         if not want:
             raise ModelError("no check fails", "Say with --want which verdicts to keep.", file=model.path)
     space = Parts(model, _goal(want, where, timeout, model))
-    return _first(Hunt(space, clock, Pool(clock, executor, workers), progress))
+    return _first(Finds(space, clock, Pool(clock, executor, workers), progress))

@@ -5,9 +5,9 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from ordcheck.finding import theorems
-from ordcheck.finding.goal import Candidate, Draft, Goal, Lot, Space
+from ordcheck.finding.given import Itself
 from ordcheck.finding.rows import rounder, weights_of
+from ordcheck.finding.space import Candidate
 from ordcheck.formats.values import Numbers
 from ordcheck.model.errors import ModelError
 from ordcheck.model.model import Model
@@ -183,33 +183,6 @@ def _extent(model: Model) -> str:
     return (
         f"observations {len(model.observations):,}, actions {len(model.actions):,}, horizon {model.horizon:,}"
     )
-
-
-class Itself(Space):
-    """One whole model, with nothing to vary."""
-
-    def __init__(self, model: Model, goal: Goal) -> None:
-        super().__init__(goal)
-        self._model = model
-
-    def obstacle(self) -> str:
-        return theorems.contradiction(self.goal.want, theorems.general(self._model, self.goal.want))
-
-    def lots(self) -> Iterator[Lot]:
-        yield Lot("the model itself", [Candidate(Draft.of(self._model))])
-
-    def sense(self, candidate: Candidate, shrunk: bool) -> str:
-        return "It is the given model, unchanged; --shrink (in Python, `shrink`) makes it smaller."
-
-    def bounds(self) -> str:
-        name = next(iter(self._model.parameters), None)
-        vary = (
-            f"Pass --vary {name}=LOW:HIGH" if name else 'Declare "parameters" and pass --vary NAME=LOW:HIGH'
-        )
-        return (
-            "The model has an environment and nothing varies, so it was the only candidate. "
-            f'{vary}, or give "outcomes" in place of the environment to have one built.'
-        )
 
 
 class Parts(Itself):

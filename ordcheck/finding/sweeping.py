@@ -11,9 +11,11 @@ from math import prod
 from typing import Any, NamedTuple
 
 from ordcheck.checks import Progress
-from ordcheck.finding.goal import Candidate, Clock, Draft, Spent
+from ordcheck.finding.clock import Clock, Spent
+from ordcheck.finding.goal import Draft
 from ordcheck.finding.parameters import require_parameter, spelt, with_values
 from ordcheck.finding.pool import Pool
+from ordcheck.finding.space import Candidate
 from ordcheck.formats.values import Numbers, describe
 from ordcheck.loading import Source, load
 from ordcheck.model import limits
@@ -25,6 +27,8 @@ from ordcheck.verification import verify
 
 
 class Sample(NamedTuple):
+    """One point of the grid."""
+
     values: Mapping[str, Fraction]
     verdicts: Mapping[str, Verdict]
     error: str = ""  # why these values make no model; there are no verdicts then

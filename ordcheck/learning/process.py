@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from ordcheck.duels.tables import timed_key
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ZERO, dot
 from ordcheck.model.errors import ModelError, excerpt
@@ -70,7 +71,7 @@ class Process:
             else:
                 for moment in actions.items():
                     timed.setdefault(moment, []).append(observation)
-        return table | {f"^ {'* * ' * t}{'|'.join(names)}": a for (t, a), names in sorted(timed.items())}
+        return table | {timed_key(t, "|".join(names)): a for (t, a), names in sorted(timed.items())}
 
 
 def _mean(row: Sequence[Step], values: Sequence[Fraction]) -> Fraction:

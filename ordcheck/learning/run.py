@@ -1,98 +1,33 @@
 """Runs a learner on a model, and grades what it learned exactly."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from functools import partial
 from random import Random
-from typing import Any, NamedTuple, TypeVar
 
 from ordcheck.checks import Progress
 from ordcheck.formats.values import Numbers
 from ordcheck.kernel.recursion import Key, Order
-from ordcheck.learning import algorithms
 from ordcheck.learning.algorithms import Learner
 from ordcheck.learning.assumptions import VALUE_GAP, assumptions
-from ordcheck.learning.bandits import BANDITS, MakeBandit, Matches
+from ordcheck.learning.bandits import BANDITS, MakeBandit
 from ordcheck.learning.explorers import EXPLORERS, MakeExplorer
+from ordcheck.learning.learned import Learned
+from ordcheck.learning.options import Algorithm, read_algorithm, read_bandit, read_explorer, read_positive
 from ordcheck.learning.process import Process, markov_process
 from ordcheck.learning.sampling import Episodes, Oracle, Restarts
 from ordcheck.loading import Source, load
 from ordcheck.model import limits
-from ordcheck.model.errors import ModelError, excerpt, located, suggest
+from ordcheck.model.errors import ModelError, located
 from ordcheck.model.expressions import variable
 from ordcheck.model.links import advantage
 from ordcheck.model.model import Feedback, Model
-from ordcheck.model.numbers import jsonable, show
+from ordcheck.model.numbers import show
 from ordcheck.planning.tuned import by_keys
-from ordcheck.report.text import printable
 from ordcheck.results import Result, Verdict
 
-T = TypeVar("T")
 DEFAULT_STEPS = 1_500_000  # the default budget is this many steps, in whole episodes
 GUESSED_C0 = Fraction(1, 2)  # the most that it can be where values span [0, 1]
 _SMALLEST = Fraction(1, 10**100)  # its square is still a float
-
-
-class Algorithm(NamedTuple):
-    run: Callable[[Learner], None]
-    sets_accuracy: bool
-    explorer: str | None  # the default; None for the one that has a simulator
-
-
-ALGORITHMS = {
-    "pps": Algorithm(algorithms.pps, True, None),
-    "peps": Algorithm(algorithms.peps, True, "euler"),
-    "peps2": Algorithm(algorithms.peps2, True, "euler"),
-    "peps-budget": Algorithm(algorithms.peps_budget, False, "q-learning"),
-}
-PEPS_WITHOUT_TARGET = Algorithm(partial(algorithms.peps, target=False), False, "euler")
-
-
-@dataclass(frozen=True)
-class Learned:
-    """A learned policy with its exact grade. Values are those of the expected `feedback.reward`."""
-
-    policy: dict[str, str]  # a table, as under "policies" in a model file
-    value: Fraction
-    optimal_value: Fraction
-    steps: int
-    comparisons: int
-    episodes: int
-    settings: dict[str, Any]  # the options, with the defaults filled in
-    assumptions: dict[str, Result]
-    guaranteed: bool  # whether runs such as this one miss ε with a chance of at most δ
-    guarantee: str  # that in words, or what is missing
-    notes: tuple[str, ...]
-
-    @property
-    def gap(self) -> Fraction:
-        return self.optimal_value - self.value
-
-    @property
-    def within_epsilon(self) -> bool:
-        return bool(self.gap <= self.settings["epsilon"])
-
-    def to_json(self) -> dict[str, Any]:
-        grade = ("value", "optimal_value", "gap", "within_epsilon", "steps", "comparisons", "episodes")
-        return {
-            **jsonable({key: getattr(self, key) for key in ("policy", *grade, "guaranteed", "guarantee")}),
-            "assumptions": {name: result.to_json() for name, result in self.assumptions.items()},
-            **jsonable({"settings": self.settings, "notes": self.notes}),
-        }
-
-    def __str__(self) -> str:
-        lines = [
-            f"{self.settings['algorithm']}: value {show(self.value)}, optimal {show(self.optimal_value)}, "
-            f"gap {show(self.gap)}",
-            f"{self.steps:,} steps, {self.comparisons:,} comparisons",
-            *(
-                f"{name}: {result.verdict.value}: {result.reason}"
-                for name, result in self.assumptions.items()
-            ),
-            self.guarantee,
-        ]
-        return "\n".join(map(printable, lines))
 
 
 def learn(
@@ -116,13 +51,13 @@ def learn(
     makes an `ordcheck.learning.Bandit`. `c0` replaces the model's constant of Assumption 1. Each assumption
     gets a fifth of `timeout`; the budget, not the clock, ends the learning.
     """
-    plan = _plan(algorithm, target)
-    bandit_name, make_bandit = _bandit(bandit, plan)
-    explorer_name = _explorer(explorer, plan)
-    accuracy, risk = _positive(epsilon, "--epsilon"), _positive(delta, "--delta")
+    plan = read_algorithm(algorithm, target)
+    bandit_name, make_bandit = read_bandit(bandit, plan)
+    explorer_name = read_explorer(explorer, plan)
+    accuracy, risk = read_positive(epsilon, "--epsilon"), read_positive(delta, "--delta")
     if not _SMALLEST <= risk < 1:
         raise ModelError(f"{show(risk)} is out of range", "Give a chance from 1e-100 to below 1.", "--delta")
-    claimed = None if c0 is None else _positive(c0, "--c0")
+    claimed = None if c0 is None else read_positive(c0, "--c0")
     model, progress = load(model), progress or (lambda _: None)
     with located(file=model.path):
         feedback = _feedback(model)
@@ -252,50 +187,3 @@ def _feedback(model: Model) -> Feedback:
             f'Add one, such as "feedback": {{"reward": "{example}", "link": "btl", "scale": 1}}.',
         )
     return model.feedback
-
-
-def _named(kind: str, name: str, known: Mapping[str, T]) -> T:
-    if not isinstance(name, str) or name not in known:
-        raise ModelError(f"there is no {kind} '{excerpt(name)}'", suggest(str(name), known), f"--{kind}")
-    return known[name]
-
-
-def _plan(algorithm: str, target: bool) -> Algorithm:
-    plan = _named("algorithm", algorithm, ALGORITHMS)
-    if target or not plan.sets_accuracy:
-        return plan
-    if algorithm != "peps":
-        raise ModelError(f"{algorithm} always sets a target accuracy", "Use it with peps.", "--no-target")
-    return PEPS_WITHOUT_TARGET
-
-
-def _bandit(bandit: str | MakeBandit | None, plan: Algorithm) -> tuple[str, MakeBandit]:
-    if callable(bandit):
-        names = (name for name, known in BANDITS.items() if known is bandit)
-        if (name := next(names, None)) is None:
-            return getattr(bandit, "__name__", "custom"), bandit
-    else:
-        name = bandit if bandit is not None else "opt-maximize" if plan.sets_accuracy else "beat-the-mean"
-    known = _named("bandit", name, BANDITS)
-    if issubclass(known, Matches) and not plan.sets_accuracy:
-        raise ModelError(
-            f"{name} cannot start without a target accuracy, and this algorithm sets none",
-            "Use beat-the-mean.",
-            "--bandit",
-        )
-    return name, known
-
-
-def _explorer(explorer: str | None, plan: Algorithm) -> str | None:
-    """PPS has a simulator, and so leaves the explorer unused."""
-    if explorer is not None:
-        _named("explorer", explorer, EXPLORERS)
-    return plan.explorer and (explorer or plan.explorer)
-
-
-def _positive(raw: object, option: str) -> Fraction:
-    with located(option):
-        number = Numbers().number(raw)
-        if number <= 0:
-            raise ModelError(f"{show(number)} is not positive", "Give a number above 0.")
-    return number

@@ -4,10 +4,10 @@ from bisect import bisect
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import accumulate
-from math import lcm
 from random import Random
 
 from ordcheck.learning.process import END, Process, Step
+from ordcheck.linear import whole_multiples
 from ordcheck.model.arithmetic import Number
 from ordcheck.model.links import advantage
 from ordcheck.model.model import Feedback
@@ -84,10 +84,9 @@ class Oracle:
     """Draws comparisons by the model's link. Learners get `compare` alone."""
 
     def __init__(self, process: Process, feedback: Feedback, random: Random) -> None:
-        rewards = [step.reward for step in _steps(process)]
         # Whole numbers add fast, and keep a tie a tie.
-        self._unit = lcm(*{reward.denominator for reward in rewards})
-        self._reward = [r.numerator * (self._unit // r.denominator) for r in rewards].__getitem__
+        rewards, self._unit = whole_multiples([step.reward for step in _steps(process)])
+        self._reward = rewards.__getitem__
         self._feedback, self._draw = feedback, random.random
         self._chances: dict[int, float] = {}
         self._leads: list[int] = []  # the keys of `_chances`, in rising order

@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from ordcheck.learning.run import Learned
+from ordcheck.learning.learned import Learned
 from ordcheck.model.errors import excerpt
 from ordcheck.model.model import Model
 from ordcheck.model.numbers import show

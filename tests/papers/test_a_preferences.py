@@ -53,7 +53,7 @@ def test_example_4():
     assert thanked == [Fraction(1, 3), Fraction(9, 10)]
     assert not chat.markov("message")
     patient = chat.policy(chat.document["policies"]["patient"])
-    assert lottery_from_json(ordcheck.distribution(chat.document, "patient", early)) == chat.outcome(
+    assert lottery_from_json(ordcheck.distribution(chat.document, "patient", at=early)) == chat.outcome(
         patient, early
     )
     assert verdicts(chat.document, "feature.message.markov") == [False]
@@ -109,7 +109,7 @@ def test_theorem_10(process):
     assert judged(process, policies) == best
     history = process.rng.choice(process.decisions)
     table = as_table(process, policies[-1])
-    assert ordcheck.value(process.document, table, history, reward="x") == process.value(
+    assert ordcheck.value(process.document, table, at=history, reward="x") == process.value(
         policies[-1], history
     )
 

@@ -127,3 +127,28 @@ def test_corollary_6_needs_c0_in_the_accuracy():
     assert sum(learned.gap > Fraction(1, 2) for learned in printed) >= 6  # δ allows 2 in 20
     assert not any(learned.guaranteed for learned in printed)
     assert all(learned.gap == 0 and learned.guaranteed for learned in repaired)
+
+
+def test_theorem_9_and_corollary_10_need_assumption_1():
+    """A sure 1/100 beats a prize of 1 with chance 3/10, so a bandit that works as promised picks it."""
+
+    def runs(**link):
+        model = load(
+            {
+                "observations": ["s", "little", "prize", "nothing"],
+                "actions": ["sure", "gamble"],
+                "horizon": 1,
+                "initial": {"s": 1},
+                "transitions": {"s": {"sure": {"little": 1}, "gamble": {"prize": "3/10", "nothing": "7/10"}}},
+                "variables": {"r": {"final": {"little": "1/100", "prize": 1}}},
+                "feedback": {"reward": "r", **link},
+            }
+        )
+        return [learn(model, "peps2", seed=seed, bandit="opt-maximize", budget=50_000) for seed in SEEDS]
+
+    for learned in runs(**NOISELESS):
+        verdicts = {name: result.verdict for name, result in learned.assumptions.items()}
+        assert verdicts == {"duel.value_gap": "fails", "duel.sst": "holds"}
+        assert learned.gap == Fraction(29, 100)
+        assert learned.guarantee == "no guarantee: duel.value_gap fails"  # so the bandit did finish
+    assert all(learned.gap == 0 and learned.guaranteed for learned in runs(link="linear", slope="1/2"))

@@ -89,7 +89,7 @@ def _duel(model: Model, witness: Mapping[str, Any]) -> Figure:
     # A witness numbers unnamed contestants in its own way, so only named ones can be set in the whole contest.
     if model.policies and "cycle" in witness:
         with suppress(Undecided):
-            contest = duel(model, witness["history"], timeout=_CONTEST_SECONDS)
+            contest = duel(model, at=witness["history"], timeout=_CONTEST_SECONDS)
             return duels.contest_graph(contest, witness["cycle"])
     return duels.witness_graph(witness)
 

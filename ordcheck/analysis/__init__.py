@@ -1,0 +1,1 @@
+"""Questions about a given policy, and about what a policy must remember."""
