@@ -3,6 +3,7 @@
 import ast
 import keyword
 import re
+import threading
 import unicodedata
 import warnings
 from collections.abc import Collection, Mapping
@@ -36,6 +37,7 @@ _TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*", "≤": "<=", "≥
 _FUNCTIONS = [name for name in OPERATORS if name.isalpha()]
 _FUNCTIONALS = ["P", *FUNCTIONALS]
 _FALSE = constant(ZERO)
+_PARSING = threading.Lock()  # CPython 3.11's ast.parse can fail when two threads are in it
 
 
 def check_identifier(name: str) -> None:
@@ -59,7 +61,7 @@ def parse(
     if "#" in source:
         raise ModelError(f"'{excerpt(text)}' has a #", "Put comments in the model's description.")
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval")
     except SyntaxError as error:
         raise ModelError(
