@@ -79,53 +79,73 @@ class Interface:
         ]
 
 
+class _Progress(NamedTuple):
+    nodes: frozenset[int]  # how far the patterns have matched
+    settled: frozenset[int]  # the keys that match whatever follows
+
+
 class Matcher(Monitor):
-    """Says which keys match a history. Its states are built as they are reached."""
+    """Says which keys match a history. Its states are built as they are reached.
+
+    The patterns share their beginnings in a tree, so that a step costs as much as the branches that are
+    alive, however many keys there are.
+    """
 
     def __init__(self, patterns: Sequence[tuple[int, Pattern]]) -> None:
-        self._patterns = patterns
-        self._openers: dict[tuple[int, str | None], list[int]] = {}
-        self._always: list[tuple[int, int]] = []
-        for index, (_, (anchored, slots)) in enumerate(patterns):
-            if anchored or slots[0] is None:
-                self._always.append((index, 0))
-                continue
-            for kind, names in enumerate(slots[0]):
-                for name in [None] if names is None else names:
-                    self._openers.setdefault((kind, name), []).append(index)
-        self.memoryless = not self._always and all(len(pattern.slots) == 1 for _, pattern in patterns)
-        self._sets: list[frozenset[tuple[int, int]]] = []
-        self._numbers: dict[frozenset[tuple[int, int]], int] = {}
+        self.memoryless = all(
+            not anchored and len(slots) == 1 and slots[0] for _, (anchored, slots) in patterns
+        )
+        self._children: dict[tuple[int, Slot | None], int] = {}
+        self._edges: dict[tuple[int, int, str | None], list[int]] = {}  # from a node, by kind and name
+        self._gaps: set[int] = set()  # the nodes after a `...`, which stay alive
+        self._ends: dict[int, list[int]] = {}
+        self._served: list[set[int]] = [set()]  # the keys that end at a node, or read a name from it
+        self._anywhere = self._child(0, None)
+        for key, (anchored, slots) in patterns:
+            node = 0 if anchored or slots[0] is None else self._anywhere
+            for slot in slots:
+                if slot is not None:
+                    self._served[node].add(key)
+                node = self._child(node, slot)
+            self._served[node].add(key)
+            self._ends.setdefault(node, []).append(key)
+        self._states: list[_Progress] = []
+        self._numbers: dict[_Progress, int] = {}
         self._steps: dict[tuple[int, int, str], int] = {}
-        self._origin = self._number(self._always)
+        self._origin = self._number({0}, frozenset())
 
-    def _number(self, positions: Iterable[tuple[int, int]]) -> int:
-        """The state in which pattern i has matched its first n slots, for each (i, n)."""
-        reached, settled = set(positions), {}
-        for index, done in sorted(reached):
-            key, (_, slots) = self._patterns[index]
-            if done < len(slots) and slots[done] is None:
-                reached.add((index, done + 1))
-                if done + 1 == len(slots):
-                    settled[key] = (index, done)
+    def _child(self, node: int, slot: Slot | None) -> int:
+        child = self._children.setdefault((node, slot), len(self._served))
+        if child == len(self._served):
+            self._served.append(set())
+            if slot is None:
+                self._gaps.add(child)
+            for kind, names in enumerate(slot or ()):
+                for name in [None] if names is None else names:
+                    self._edges.setdefault((node, kind, name), []).append(child)
+        return child
+
+    def _following(self, nodes: Iterable[int], kind: int, name: str) -> set[int]:
+        return {child for n in nodes for via in (name, None) for child in self._edges.get((n, kind, via), ())}
+
+    def _ending(self, nodes: Iterable[int]) -> set[int]:
+        return {key for node in nodes for key in self._ends.get(node, ())}
+
+    def _number(self, nodes: set[int], settled: frozenset[int]) -> int:
+        nodes |= {self._children.get((node, None), node) for node in nodes}
+        settled |= self._ending(nodes & self._gaps)
         # A key that matches from now on needs no other record, which lets more histories merge.
-        kept = {item for item in reached if self._patterns[item[0]][0] not in settled}
-        state = frozenset(kept | {(i, n + more) for i, n in settled.values() for more in (0, 1)})
+        state = _Progress(frozenset(node for node in nodes if not self._served[node] <= settled), settled)
         if state not in self._numbers:
-            self._numbers[state] = len(self._sets)
-            self._sets.append(state)
+            self._numbers[state] = len(self._states)
+            self._states.append(state)
         return self._numbers[state]
 
     def _read(self, state: int, kind: int, name: str) -> int:
         if (known := self._steps.get((state, kind, name))) is None:
-            positions = [(i, 1) for opener in (name, None) for i in self._openers.get((kind, opener), ())]
-            for index, done in self._sets[state]:
-                for slot in self._patterns[index][1].slots[done : done + 1]:
-                    if slot is None:
-                        positions.append((index, done))
-                    elif (names := slot[kind]) is None or name in names:
-                        positions.append((index, done + 1))
-            known = self._steps[state, kind, name] = self._number(positions)
+            nodes, settled = self._states[state]
+            reached = self._following(nodes, kind, name) | (nodes & self._gaps)
+            known = self._steps[state, kind, name] = self._number(reached, settled)
         return known
 
     def start(self, observation: str) -> State:
@@ -136,10 +156,9 @@ class Matcher(Monitor):
 
     def matches(self, state: State) -> list[int]:
         if self.memoryless:
-            found = [*self._openers.get((0, state), ()), *self._openers.get((0, None), ())]
-        else:
-            found = [i for i, done in self._sets[state] if done == len(self._patterns[i][1].slots)]
-        return sorted({self._patterns[index][0] for index in found})
+            return sorted(self._ending(self._following([self._anywhere], 0, state)))
+        nodes, settled = self._states[state]
+        return sorted(self._ending(nodes) | settled)
 
 
 class Table(Matcher, Generic[T]):
