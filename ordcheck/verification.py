@@ -150,16 +150,16 @@ def _items(texts: str | Iterable[str]) -> list[str]:
 
 def _required(require: Mapping[str, bool] | str | Iterable[str], model: Model) -> dict[str, bool]:
     with located("--require", model.path):
-        claims = dict(require) if isinstance(require, Mapping) else read_claims(_items(require))
+        claims = dict(require) if isinstance(require, Mapping) else read_claims(require)
         for name in claims:
             checks.require_known(name, model)
     return claims
 
 
-def read_claims(items: Iterable[str]) -> dict[str, bool]:
+def read_claims(texts: str | Iterable[str]) -> dict[str, bool]:
     """Texts such as `convex` and `convex=false`."""
     claims: dict[str, bool] = {}
-    for item in items:
+    for item in _items(texts):
         name, equals, word = (part.strip() for part in item.partition("="))
         truth = {"true": True, "holds": True, "false": False, "fails": False}.get(
             word.lower() if equals else "true"

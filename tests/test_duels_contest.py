@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import CASES
 
-from ordcheck import duel, load
+from ordcheck import ModelError, duel, load
 from ordcheck.cli import run
 from ordcheck.duels import lottery
 from ordcheck.duels.cycles import shortest_cycles, top_cycle
@@ -161,3 +161,8 @@ def test_names_stay_text_and_a_long_table_is_cut():
     document["policies"]["[bold]x"] = document["policies"].pop("d19")
     text = str(duel(document))
     assert "Condorcet winners: [bold]x" in text and "These are 12 of them" in text
+
+
+def test_a_misspelt_contestant_is_named():
+    with pytest.raises(ModelError, match="'d9' is not among the contestants"):
+        duel(dice(MAGIC)).margin("d0", "d9")

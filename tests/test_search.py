@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
+from patience import SECONDS, lift_limits
 
 import ordcheck
 from ordcheck.cli import run
@@ -16,6 +17,11 @@ EXAMPLE_12 = MODELS / "a-example-12.json"
 NO_POLICY = "optimal_policy=false"
 BLIND = {"features": {"f": {"last": 0}}}
 COIN_ONLY = "feature.f.common_action=false,feature.f.optimal_policy=true"
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    lift_limits(monkeypatch.setattr)
 
 
 def outcomes(values, **keys):
@@ -31,7 +37,9 @@ def compared(values, link, **keys):
 
 
 def search(*arguments, **options):
-    return ordcheck.search(*arguments, **{"workers": 1, **options})
+    return ordcheck.search(
+        *arguments, **{"workers": 1, "timeout": SECONDS, "budget": 10 * SECONDS, **options}
+    )
 
 
 def branches(model):
@@ -85,7 +93,7 @@ def test_a_cycle_names_its_policies():
     ],
 )
 def test_a_theorem_rules_a_find_out(model, want, cited):
-    find = search(model, want, budget=5)
+    find = search(model, want)
     assert (find.status, find.exit_code, find.found) == ("impossible", 1, False)
     assert cited in find.reason
 

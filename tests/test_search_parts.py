@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from patience import lift_limits
 
 import ordcheck
 from ordcheck import checks
@@ -29,6 +30,11 @@ LINKS = [
     {"link": "linear", "slope": 0},
     {"link": "btl", "scale": 1},
 ]
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    lift_limits(monkeypatch.setattr)
 
 
 @given(
@@ -87,7 +93,10 @@ def upset(**options):
 def test_a_script_with_no_main_guard_gets_the_same_find_from_local_processes(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(f"""
-import os, ordcheck, ordcheck.finding.pool
+import os, sys, ordcheck, ordcheck.finding.pool
+sys.path.append({str(ROOT / "tests")!r})
+import patience
+patience.lift_limits()
 ordcheck.finding.pool._ALONE_SECONDS = 0
 print("started")
 def wide(model):

@@ -20,6 +20,7 @@ class Breeder:
         self._hint, self._outcomes = hint, outcomes
         self._parents: dict[int, dict[Tree, None]] = {}  # by their number of actions
         self._records: set[Record] = set()
+        self._bred: set[Tree] = set()
 
     def adopt(self, trees: Iterable[Tree]) -> None:
         for tree in trees:
@@ -30,6 +31,17 @@ class Breeder:
         losses = self._hint.arena(tree).beaten_by
         wins = [sum(bits >> seat & 1 for bits in losses) for seat in range(len(losses))]
         return tuple(sorted(zip(wins, map(int.bit_count, losses), strict=True)))
+
+    def _is_novel(self, child: Tree) -> bool:
+        """A child that meets the hint becomes a parent, whatever its record."""
+        self._bred.add(child)
+        with suppress(Undecided):
+            if self._hint.promising(child):
+                self._parents.setdefault(child.width, {})[child] = None
+                if (record := self._record(child)) not in self._records:
+                    self._records.add(record)
+                    return True
+        return False
 
     def offspring(self, size: int, denominator: int, draws: int, chance: random.Random) -> Iterator[Tree]:
         """Of at most `size` branches."""
@@ -42,9 +54,5 @@ class Breeder:
                 leaves = tuple(sorted(chance.sample(range(self._outcomes), chance.randint(1, room))))
                 action = Row(leaves, (), random_weights(len(leaves), denominator, chance))
                 child = Tree((tuple(sorted({*kept, action})),))
-                with suppress(Undecided):
-                    if self._hint.promising(child):
-                        self._parents.setdefault(child.width, {})[child] = None
-                        if (record := self._record(child)) not in self._records:
-                            self._records.add(record)
-                            yield child
+                if child not in self._bred and self._is_novel(child):
+                    yield child

@@ -36,8 +36,7 @@ def _goal(want: Want, where: Predicate | None, timeout: float | None, model: Mod
     with located("--want", model.path if model else ""):
         if isinstance(want, Mapping):
             want = [f"{name}={truth}" for name, truth in want.items()]
-        texts = [want] if isinstance(want, str) else want
-        claims = read_claims(item for text in texts for item in text.split(",") if item.strip())
+        claims = read_claims(want)
         if not (claims or where):
             raise ModelError("nothing is wanted", "Name a verdict, as in optimal_policy=false.")
         for name in claims if model else ():

@@ -1,0 +1,86 @@
+"""The public API, which must never break. A change here may only add to it."""
+
+import ast
+import inspect
+import pickle
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+from strategies import ROOT
+
+import ordcheck
+
+EFFORT = "budget timeout workers executor progress"
+# The arguments that may be given by position, and then those that take a keyword.
+FUNCTIONS = {
+    "load": ("source", "parameters snap horizon domain maximize minimize"),
+    "build": ("", "snap"),
+    "from_gymnasium": ("env horizon", "initial snap"),
+    "verify": ("model", "only require timeout progress"),
+    "solve": ("model", "at all_histories timeout progress"),
+    "check": ("model certificate", "strict second_opinion timeout"),
+    "duel": ("model", "at timeout"),
+    "search": ("model want", f"where vary seed {EFFORT}"),
+    "finds": ("model want", f"where vary seed {EFFORT}"),
+    "shrink": ("model want", f"where {EFFORT}"),
+    "sweep": ("model grid", f"only {EFFORT}"),
+    "learn": ("model algorithm", "seed epsilon delta budget bandit explorer target c0 timeout progress"),
+    "same_order": ("model other", "timeout"),
+    "value": ("model policy", "at reward timeout"),
+    "distribution": ("model policy", "at timeout"),
+    "frequencies": ("model feature policy", "at lottery t1 t2 timeout"),
+    "frequency_recursion": ("model feature policy leq", "timeout"),
+    "shortest_window": ("model", "timeout"),
+}
+ANSWERS = ("Audit", "Contest", "Distribution", "Find", "Learned", "Report", "Result", "Solution", "Sweep")
+CLASSES = (*ANSWERS, "Finds", "Model", "ModelError", "Simulator", "Undecided", "Verdict")
+MANUAL = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+
+
+def test_these_are_all_the_names_and_no_submodule_hides_one():
+    assert set(ordcheck.__all__) == {*FUNCTIONS, *CLASSES}
+    assert not {module.name for module in pkgutil.iter_modules(ordcheck.__path__)} & {*ordcheck.__all__}
+
+
+def test_type_checkers_see_the_same_objects():
+    tree = ast.parse(Path(ordcheck.__file__).read_text(encoding="utf-8"))
+    (typed,) = (node.body for node in tree.body if isinstance(node, ast.If))
+    seen = {}
+    exec(compile(ast.Module(typed, []), "typed", "exec"), {}, seen)
+    assert seen == {name: getattr(ordcheck, name) for name in dir(ordcheck) if name != "__version__"}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_function_keeps_its_arguments(name):
+    found = inspect.getfullargspec(getattr(ordcheck, name))
+    positional, keywords = map(str.split, FUNCTIONS[name])
+    assert (found.args, set(found.kwonlyargs)) == (positional, set(keywords))
+    assert found.kwonlydefaults.get("timeout", 10) == 10
+
+
+@pytest.mark.parametrize("module", [ordcheck, ordcheck.learning, ordcheck.testing], ids=lambda m: m.__name__)
+def test_every_name_has_a_docstring_and_is_in_the_manual(module):
+    for name in module.__all__:
+        # A dataclass with no docstring is given its signature.
+        assert not (getattr(module, name).__doc__ or f"{name}(").startswith(f"{name}("), name
+        assert re.search(rf"[`.]{name}[`(]", MANUAL), name
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_an_answer_has_json_and_text(name):
+    assert {"to_json", "__str__"} <= vars(getattr(ordcheck, name)).keys()
+
+
+def test_answers_that_hold_no_model_survive_a_pickle():
+    model = ordcheck.load(ROOT / "models" / "b-btl.json")
+    answers = [
+        ordcheck.learn(model, budget=20),
+        ordcheck.distribution(model, next(iter(model.policies))),
+        ordcheck.same_order(model, {"maximize": "1"}),
+        ordcheck.sweep(ROOT / "models" / "a-example-12.json", {"beta": [1]}, only="total"),
+    ]
+    for answer in answers:
+        copy = pickle.loads(pickle.dumps(answer))
+        assert (copy.to_json(), str(copy)) == (answer.to_json(), str(answer))
