@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any
 
-from ordcheck import exits
+from ordcheck import checks, exits
 from ordcheck.formats.files import PathLike, read_json
 from ordcheck.inquiry import Inquiry
-from ordcheck.kernel.judge import Judge, Rejected, require, typed
+from ordcheck.kernel.judge import Judge, Rejected, require, split_name, typed
 from ordcheck.loading import Source, load
 from ordcheck.model import limits
 from ordcheck.model.errors import ModelError, Undecided, excerpt
@@ -105,10 +105,13 @@ def check(
     model = load(model)
     try:
         document = certificate if isinstance(certificate, Mapping) else _read(certificate)
-        audit = Audit(model, _replay(model, document, timeout), strict=strict)
-        return _second_opinion(audit, timeout) if second_opinion else audit
+        results = _replay(model, document, timeout)
+        confirmed = _second_opinion(model, results, timeout) if second_opinion else ()
     except Rejected as error:
         return Audit(model, {}, str(error))
+    undecided = [name for name, result in results.items() if result.verdict == Verdict.UNKNOWN]
+    shown = {name: results[name] for name in (*document["checks"], *undecided)}
+    return Audit(model, shown, strict=strict, confirmed=confirmed)
 
 
 def _read(path: PathLike) -> Any:
@@ -131,8 +134,10 @@ def _replay(model: Model, document: Any, timeout: float | None) -> dict[str, Res
     require(claims and not claims.keys() & premises.keys(), "it claims nothing, or one thing twice")
     entries = {**premises, **claims}
     judge, same_model, results = Judge(model, entries), document.get("model") == digest(model), {}
+    known = checks.known(model)
     try:
         for name, entry in entries.items():
+            require(split_name(typed(name, str), model)[0] in known, f"there is no check '{excerpt(name)}'")
             results[name] = replace(_result(judge, name, entry, timeout), name=name)
             require(
                 same_model or results[name].evidence != "solver",
@@ -142,8 +147,7 @@ def _replay(model: Model, document: Any, timeout: float | None) -> dict[str, Res
         flags = " ".join(f"{flag} {value}" for flag, value in typed(document.get("options"), dict).items())
         hint = f" (it was written for another model{f', or with {excerpt(flags)}' if flags else ''})"
         raise Rejected(f"{error}{'' if same_model else hint}") from None
-    undecided = [name for name in premises if results[name].verdict == Verdict.UNKNOWN]
-    return {name: results[name] for name in (*claims, *undecided)}
+    return results
 
 
 def _result(judge: Judge, name: str, entry: Any, timeout: float | None) -> Result:
@@ -166,27 +170,30 @@ def _result(judge: Judge, name: str, entry: Any, timeout: float | None) -> Resul
     )
 
 
-def _second_opinion(audit: Audit, timeout: float | None) -> Audit:
-    """Derive the queries again from the model, and have cvc5 decide them."""
+def _second_opinion(model: Model, results: dict[str, Result], timeout: float | None) -> tuple[str, ...]:
+    """Derive the queries again from the model, and have cvc5 decide them. Gives the entries that it confirms."""
     from importlib.util import find_spec
 
     from ordcheck.smt.solver import using
 
     if find_spec("cvc5") is None:
         raise ModelError("--second-opinion needs cvc5", 'Install the extra, as in: pip install ".[cvc5]"')
-    inquiry, results, confirmed = Inquiry(audit.model, timeout, certify=False), dict(audit.checks), []
-    for name, result in audit.checks.items():
-        if result.evidence == "solver":
-            with using("cvc5"):
-                again = inquiry.result(name)
-            require(
-                not again.decided or again.verdict == result.verdict, f"{name}: with cvc5 it {again.verdict}"
+    inquiry, confirmed = Inquiry(model, timeout, certify=False), []
+    for name, result in results.items():
+        if result.evidence != "solver":
+            continue
+        with using("cvc5"):
+            again = inquiry.result(name)
+        require(not again.decided or again.verdict == result.verdict, f"{name}: with cvc5 it {again.verdict}")
+        # A verdict that agrees says nothing of an answer which the solver's word alone supports.
+        given, own = result.witness or {}, inquiry.entries.get(name, {})
+        others = [key for key in ("value", "utility") if key in given and given[key] != own.get(key)]
+        if again.decided and not others:
+            confirmed.append(name)
+            results[name] = replace(result, reason=f"{result.reason}; cvc5 agrees")
+        else:
+            why = f"it finds another {others[0]}" if again.decided else again.reason
+            results[name] = replace(
+                unknown(f"cvc5 did not confirm that it {result.verdict}: {why}"), name=name
             )
-            if again.decided:
-                confirmed.append(name)
-                results[name] = replace(result, reason=f"{result.reason}; cvc5 agrees")
-            else:
-                results[name] = replace(
-                    unknown(f"cvc5 did not confirm that it {result.verdict}: {again.reason}"), name=name
-                )
-    return replace(audit, checks=results, confirmed=tuple(confirmed))
+    return tuple(confirmed)

@@ -8,7 +8,7 @@ from ordcheck import checks
 from ordcheck.kernel.judge import Judge, attainable_name, split_name
 from ordcheck.model import limits
 from ordcheck.model.domain import Domain
-from ordcheck.model.errors import Undecided, located
+from ordcheck.model.errors import Undecided, Undefined, located
 from ordcheck.model.model import Model
 from ordcheck.model.numbers import jsonable
 from ordcheck.model.preferences import ASSUMPTION_1
@@ -92,6 +92,10 @@ class Inquiry:
                 result: Result = engine(self, subject)
         except Undecided as error:
             return unknown(str(error))
+        except Undefined as error:
+            if "defined" not in self.results or self.results["defined"].decided:
+                raise
+            return unknown(f"it is open whether the preference is defined on every lottery: {error}")
         return result
 
     def _judged(self, result: Result) -> Result:

@@ -5,7 +5,7 @@ from typing import NoReturn
 from ordcheck.inquiry import Inquiry
 from ordcheck.kernel.structure import structure
 from ordcheck.model.arithmetic import Truth, some
-from ordcheck.model.errors import ModelError, Undefined
+from ordcheck.model.errors import ModelError, Undecided, Undefined
 from ordcheck.model.expressions import Expr
 from ordcheck.model.lotteries import Lottery, Mixture
 from ordcheck.model.model import Model
@@ -63,6 +63,8 @@ def defined(inquiry: Inquiry, subject: str) -> Result:
     if isinstance(found, list):
         _refuse(model, found)
     if found.lotteries is not None:
+        if found.exact:  # and yet the preference has a value there
+            raise Undecided("the solver takes an unknown exponent only on a positive base")
         _refuse(model, found.lotteries)
     return holds(
         "the solver finds no lottery on which it is undefined", "unsat", queries={"unsat": found.query.text()}

@@ -2,23 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from operator import eq
 from typing import NamedTuple
 
 from ordcheck import linear
 from ordcheck.model import limits
-from ordcheck.model.arithmetic import ONE, ZERO, Number, Truth, dot
+from ordcheck.model.arithmetic import ONE, ZERO, Number, Truth, dot, every
 from ordcheck.model.domain import Domain
 from ordcheck.model.errors import TooLarge, Undecided
 from ordcheck.model.expressions import Expr, combination
 from ordcheck.model.lotteries import Mixture, Point
 from ordcheck.model.numbers import simplest
-from ordcheck.model.statistics import Statistics, Summary, Vector
+from ordcheck.model.statistics import Statistics, Summary, Vector, blend
 from ordcheck.smt.solver import solve
 from ordcheck.smt.terms import Query
 
 _ROUNDING = Fraction(1, 10**20)
 _DIMENSIONS = 80
 _REFINEMENTS = 6
+_UNPLACED = "the solver's candidate is irrational, and could not be placed in the domain"
 
 
 class Refutation(NamedTuple):
@@ -28,6 +30,7 @@ class Refutation(NamedTuple):
     lotteries: list[Mixture] | None = None
     weights: Sequence[Number] = ()
     replayed: bool = False
+    exact: bool = True  # False if they only approximate the solver's
 
 
 class Region:
@@ -64,6 +67,12 @@ class Region:
         for direction, bound in self._cuts.items():
             query.require(dot(direction, vector) <= bound)
         return self.statistics.lottery(vector)
+
+    def _confine(self, query: Query, unknown: Summary) -> None:
+        """Keep an unknown point within the inner polytope."""
+        weights = [query.real("w") for _ in self._points]
+        query.require(every([sum(weights, ZERO) == 1, *(weight >= 0 for weight in weights)]))
+        query.require(every(map(eq, unknown.vector, blend(weights, list(self._points)))))
 
     def lift(self, vector: Vector) -> Mixture | None:
         """A lottery with these statistics. If there is none, the outer polytope is cut to exclude them."""
@@ -105,14 +114,18 @@ class Region:
             lifted = [self.lift(vector) for vector in vectors]
             if None in lifted:
                 if len(self._cuts) == before:
-                    raise Undecided(
-                        "the solver's candidate is irrational, and could not be placed in the domain"
-                    )
+                    raise Undecided(_UNPLACED)
                 continue
             alphas = [model.of(weight) for weight in weights]
             replayed = bool(replay(*lifted, *alphas))
+            if query.faithful and not (replayed or model.exact):
+                # Only the rounded point was placed in the domain, and it is no witness.
+                for unknown in unknowns:
+                    self._confine(query, unknown)
+                if solve(query) is None:
+                    raise Undecided(_UNPLACED)
             if replayed or query.faithful:
-                return Refutation(query, [x for x in lifted if x is not None], alphas, replayed)
+                return Refutation(query, [x for x in lifted if x is not None], alphas, replayed, model.exact)
             if (spurious := spurious + 1) > _REFINEMENTS:
                 raise Undecided(
                     "bounds on exp and log did not settle it, and no candidate survived exact replay"

@@ -12,18 +12,19 @@ from ordcheck.kernel.curves import Polynomial, Statement, Stretch, partition
 from ordcheck.kernel.hulls import outline
 from ordcheck.kernel.intervals import Interval
 from ordcheck.kernel.judge import Judge, require
+from ordcheck.kernel.levels import Options, clip, sides, walls
 from ordcheck.kernel.recursion import summarised
 from ordcheck.kernel.responses import margin, response
 from ordcheck.kernel.shapes import Spans, core, faced, simplify, varying
 from ordcheck.kernel.structure import structure
 from ordcheck.model import limits
-from ordcheck.model.arithmetic import Truth, negate
+from ordcheck.model.arithmetic import Number, Truth, negate
 from ordcheck.model.errors import TooLarge, Undefined
 from ordcheck.model.expressions import FUNCTIONALS, Expr
 from ordcheck.model.plans import DONE, START, Place, Plan, mixed, moves, places_below, pure
 from ordcheck.model.statistics import Statistics, Vector, blend
 
-Options = dict[Vector, Plan]  # points, each with a plan that achieves it
+_WALLS = 4
 _PLANAR_SUMS, _SUMS = 100_000, 3000  # points in one Minkowski sum
 
 
@@ -74,6 +75,7 @@ class Achievable:
     def vector(self, t: int, node: int, plan: Plan) -> Vector:
         """The statistics of following the plan from here."""
         for visit in reversed(self.visits(t, node, plan)):
+            limits.tick()
             now, here, current = visit
             if now == self.graph.horizon:
                 self._vectors[visit] = next(iter(self.corners(now, here)))
@@ -140,9 +142,11 @@ class Achievable:
         """1 if what is as good as every corner is best; 2 if, besides, a best mixture has only best parts."""
         condition = self.preference.keys[0]
         if self.form.scores is None:
-            # A relation that is affine in A.
-            parts = varying(Expr("-", condition.args)) if condition.op in ("<", "<=") else [condition]
-            return all(p.op == "E" or all(f.value == "B" for f in p.functionals) for p in parts)
+            # An inequality that is affine in A.
+            return condition.op in ("<", "<=") and all(
+                part.op == "E" or all(f.value == "B" for f in part.functionals)
+                for part in varying(Expr("-", condition.args))
+            )
         with suppress(Undefined):
             scores = [simplify(score, spans)[0] for score in self.form.scores]
             convex = [peaks_only_at_corners(score, spans) for score in scores]
@@ -154,10 +158,38 @@ class Achievable:
         return 0
 
     @cached_property
+    def score(self) -> Expr | None:
+        """The one score, simplified."""
+        return self.form.simplified(self.form.scores[0]) if self.form.scores and len(self.form.scores) == 1 else None
+
+    def _height(self, of: Expr, side: int = 1) -> Callable[[Vector], Number]:
+        return lambda point: side * self.statistics.lottery(point).score(of)
+
+    def summit(self, t: int, node: int) -> tuple[Vector, Plan] | None:
+        """The best of the corners and of the points where the score changes its formula, if it does."""
+        if self.score is None or not 0 < len(lines := walls(self.score)) <= _WALLS:
+            return None
+        cells = [self.corners(t, node)]
+        for wall in lines:
+            cells = [clip(cell, self._height(wall, side)) for cell in cells if cell for side in (1, -1)]
+        found, height = {x: plan for cell in (*cells, self.corners(t, node)) for x, plan in cell.items()}, self._height(self.score)
+        return max(found.items(), key=lambda option: height(option[0]))
+
+    def _reaching(self, options: Options, point: Vector, strict: bool) -> Options:
+        """Points whose hull holds all of this one that scores as much as the point or, if `strict`, more."""
+        if self.score is None:
+            return options
+        needed = sides(self.score, self._height(self.score)(point), strict, self.form.spans)
+        for side in needed:
+            options = options and clip(options, self._height(side.height))
+        flat = any(side.strict and all(self._height(side.height)(x) <= 0 for x in options) for side in needed)
+        return {} if flat else options
+
+    @cached_property
     def _off_face(self) -> Expr | None:
         """The score off a face, if it and the score on the face both peak at corners. A face's corners are corners."""
-        form = self.form
-        if not form.scores or len(form.scores) > 1 or (score := form.simplified(form.scores[0])) is None:
+        form, score = self.form, self.score
+        if score is None:
             return None
         part = core(score, form.spans)[0]
         split = faced(score, part, form.spans) if part.op == "if" else None
@@ -166,10 +198,10 @@ class Achievable:
         )
 
     def bend(self, t: int, node: int) -> int:
-        def spans(functional: Expr) -> Interval:
-            if not FUNCTIONALS[functional.op].between:
-                return self.form.spans(functional)
-            return Interval(*(self.statistics.lottery(x).score(functional) for x in self.corners(t, node)))
+        def spans(expr: Expr) -> Interval:
+            if not all(FUNCTIONALS[functional.op].between for functional in expr.functionals):
+                return self.form.spans(expr)
+            return Interval(*(self.statistics.lottery(x).score(expr) for x in self.corners(t, node)))
 
         return 2 if self.bend_everywhere == 2 else max(self.bend_everywhere, self._bend(spans))
 
@@ -188,7 +220,7 @@ class Achievable:
         corners = list(self.corners(t, node))
         if not all(self.leq(corner, point) for corner in corners):
             return False
-        if len(corners) == 1 or self.bend(t, node):
+        if len(corners) == 1 or self.bend(t, node) or not self._reaching(self.corners(t, node), point, True):
             return True
         if (off := self._off_face) is not None:
             score = self.statistics.lottery(point).score((self.form.scores or ())[0])
@@ -219,7 +251,10 @@ class Achievable:
         rivals = list(self.corners(t, node))
         if (bend := self.bend(t, node)) == 0 and len(rivals) == 2:
             rivals += [blend((low, 1 - low), rivals) for low, high in partition(cuts) if 0 < low == high < 1]
-        if len(options) == 1 or bend == 2:
+        if bend < 2 and (summit := self.summit(t, node)):
+            options = self._reaching(options, summit[0], False)
+            rivals.append(summit[0])
+        if len(options) < 2 or bend == 2:
             return {x: plan for x, plan in options.items() if all(self.leq(rival, x) for rival in rivals)}
         if len(options) > 2:
             return options

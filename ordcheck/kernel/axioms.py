@@ -65,7 +65,7 @@ def _bounds(claim: Claim) -> None:
     require(structure(claim.judge, claim.domain).defined, "bounds do not show that it is defined")
 
 
-def _unsat(claim: Claim) -> None:
+def unsat(claim: Claim) -> None:
     if claim.kind != "defined":
         claim.need_sibling("defined")
     claim.trust_solver()
@@ -97,7 +97,7 @@ RULES: dict[tuple[str, str, str], Callable[[Claim], None]] = {
         for name, rule in SUFFICIENT.items()
         for axiom in rule.axioms
     },
-    **{(axiom, "holds", "unsat"): _unsat for axiom in ("defined", *AXIOMS)},
+    **{(axiom, "holds", "unsat"): unsat for axiom in ("defined", *AXIOMS)},
     **{(axiom, "fails", "sat"): Claim.trust_solver for axiom in AXIOMS},
     **{(axiom, "fails", "counterexample"): _counterexample for axiom in UNIVERSAL_AXIOMS},
     ("interpolation", "fails", "no_weight"): _no_weight,

@@ -19,6 +19,7 @@ Statement = Callable[[Number], Truth]
 
 
 def plus(p: Polynomial, q: Polynomial) -> Polynomial:
+    limits.tick()
     return tuple(x + y for x, y in zip_longest(p, q, fillvalue=ZERO))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from ordcheck.kernel.contestants import Contestants, Slot, contested
 from ordcheck.kernel.judge import Claim, Rejected, number, require, typed
 from ordcheck.kernel.margins import Arena
+from ordcheck.model import limits
 from ordcheck.model.errors import excerpt
 
 
@@ -39,7 +40,8 @@ def _witness(claim: Claim, size: int | None = None) -> Arena:
     """The entry's policies at its history."""
     contestants, policies = _contestants(claim), claim.get("policies", list)
     history = claim.decision(claim.get("history", str))
-    require(policies and size in (None, len(policies)), "the number of policies is wrong")
+    most = len(claim.model.policies) or limits.CONTESTANTS
+    require(0 < len(policies) <= most and size in (None, len(policies)), "the number of policies is wrong")
     return Arena(contestants.link, [[contestants.replay(_policy(contestants, p), history)] for p in policies])
 
 

@@ -6,6 +6,7 @@ sets of means one policy that is optimal throughout can maximise together.
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 from operator import le
 
 from ordcheck.kernel.curvature import pieces
@@ -151,12 +152,13 @@ class Quantiles(Envelope):
     def __init__(self, domain: Domain, names: Sequence[str], quantile: Expr, direction: int) -> None:
         (of, level), self._rising = quantile.args, direction > 0
         bounds = [constant(value) for (value,) in domain.values((of,))][::direction]  # the best last
-        self._of, self._bounds, self._level = of, bounds, level.value
+        self._of, self._level = of, level.value
         super().__init__(domain, names, [Expr("<=", (v, of) if self._rising else (of, v)) for v in bounds])
 
-    def tail(self, index: int, lottery: Lottery) -> Number:
-        bound = self._bounds[index].value
-        return sum(p for v, p in lottery.law(self._of) if (v >= bound if self._rising else v <= bound))
+    def tails(self, lottery: Lottery) -> list[Number]:
+        """The means of this envelope under a lottery."""
+        law = lottery.law(self._of)
+        return list(accumulate(chance for _, chance in (law[::-1] if self._rising else law)))[::-1]
 
     def highest(self, t: int, node: int) -> int:
         return 1 << max(index for index, tail in enumerate(self.tops[t, node]) if self.suffices(tail, ONE))

@@ -6,8 +6,9 @@ from fractions import Fraction
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
+from ordcheck.model import limits
 from ordcheck.model.domain import Domain
-from ordcheck.model.errors import ModelError, Undefined, excerpt
+from ordcheck.model.errors import ModelError, TooLarge, Undefined, excerpt
 from ordcheck.model.lotteries import History, Mixture
 from ordcheck.model.model import Model
 from ordcheck.model.numbers import literal
@@ -77,6 +78,8 @@ class Judge:
                 rules[key](claim)
             except (Rejected, ModelError, Undefined) as error:
                 raise Rejected(f"{excerpt(name)}: {error}") from error
+            except RecursionError:
+                raise TooLarge("the entry, or a policy in it, nests too deeply") from None
             finally:
                 self._open.discard(name)
             self._findings[name] = Finding(claim.checked, tuple(claim.premises), tuple(claim.read))
@@ -160,6 +163,7 @@ class Claim:
 
 
 def typed(raw: Any, kind: type[T]) -> T:
+    limits.tick()  # every part of an entry is read through here
     if type(raw) is not kind:
         raise Rejected(f"a {type(raw).__name__} stands where a {kind.__name__} belongs")
     return raw
@@ -173,8 +177,11 @@ def number(raw: Any) -> Fraction:
 
 
 def distribution(raw: Any) -> dict[str, Fraction]:
-    row = {key: number(chance) for key, chance in typed(raw, dict).items()}
-    require(all(chance > 0 for chance in row.values()) and sum(row.values()) == 1, "this is no distribution")
+    row, total = {}, Fraction(0)
+    for key, text in typed(raw, dict).items():
+        chance = row[typed(key, str)] = number(text)
+        total += chance
+    require(total == 1 and min(row.values()) > 0, "this is no distribution")
     return row
 
 

@@ -1,9 +1,8 @@
 """Relations that compare two lotteries by a mean over pairs. Against a fixed lottery that is a plain reward."""
 
 from ordcheck.kernel.recursion import Valuation
-from ordcheck.kernel.shapes import varying
 from ordcheck.model.arithmetic import ONE, ZERO, Number, dot
-from ordcheck.model.expressions import Expr
+from ordcheck.model.expressions import Expr, linear_parts
 from ordcheck.model.plans import DONE, Place, Plan, moves, places_below, pure
 from ordcheck.model.preferences import Preference, evaluate_pair
 from ordcheck.model.statistics import Statistics, Vector
@@ -15,7 +14,7 @@ def margin(preference: Preference) -> Expr | None:
     if preference.form != "relation" or condition.op not in ("<", "<="):
         return None
     difference = Expr("-", condition.args[::-1])
-    return difference if all(part.op == "E" for part in varying(difference)) else None
+    return difference if all(part.op in ("E", "const") for part in linear_parts(difference)) else None
 
 
 def response(valuation: Valuation, statistics: Statistics, of: Expr, top: Place, point: Vector) -> Plan:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from ordcheck.kernel.axioms import unsat
 from ordcheck.kernel.judge import Claim, Judge, require, typed
 from ordcheck.kernel.shapes import varying
 from ordcheck.kernel.structure import Structure, structure
@@ -55,9 +56,12 @@ def read_utility(model: Model, text: Any) -> Expr:
 
 def _utility(claim: Claim) -> None:
     claim.need_sibling("defined")
-    own, given = structure(claim.judge, claim.domain).utility, claim.get("utility", str)
+    own = structure(claim.judge, claim.domain).utility
+    given = read_utility(claim.model, claim.get("utility", str))
+    if given.partial:
+        claim.domain.highest(given)  # raises unless it has a value on every trajectory
     require(
-        own is not None and alike(claim.domain, own, read_utility(claim.model, given)),
+        own is not None and alike(claim.domain, own, given),
         "the form of the preference does not show that this utility expresses it",
     )
 
@@ -205,11 +209,6 @@ def _statistics(claim: Claim) -> None:
         _require_pays(claim, raw, term)
 
 
-def _unsat(claim: Claim) -> None:
-    claim.need_sibling("defined")
-    claim.trust_solver()
-
-
 def _markov_reward(claim: Claim) -> None:
     claim.need("reward")
     entry = claim.judge.entries["reward"]
@@ -231,7 +230,7 @@ RULES: dict[tuple[str, str, str], Callable[[Claim], None]] = {
     ("feature.markov", "holds", "scan"): _markov,
     ("feature.markov", "fails", "histories"): _not_markov,
     ("feature.embeds", "holds", "statistics"): _statistics,
-    ("feature.embeds", "holds", "unsat"): _unsat,
+    ("feature.embeds", "holds", "unsat"): unsat,
     ("feature.embeds", "fails", "swap"): _swap,
     ("feature.markov_reward", "holds", "reward"): _markov_reward,
     ("feature.markov_reward", "holds", "theorem_33"): partial(_embeds, "holds"),

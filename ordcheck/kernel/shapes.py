@@ -23,7 +23,7 @@ from ordcheck.model.expressions import (
 from ordcheck.model.lotteries import Point, side_variables
 from ordcheck.model.payoffs import nonadditive
 
-Spans = Callable[[Expr], Interval]  # bounds on a functional, over the lotteries in question
+Spans = Callable[[Expr], Interval]  # bounds on a functional or a sum of means, over the lotteries in question
 
 
 def varying(expr: Expr) -> dict[Expr, Number]:
@@ -62,10 +62,11 @@ def paired_span(domain: Domain, of: Expr) -> Interval:
 
 
 def spans_on(domain: Domain) -> Spans:
-    def span(functional: Expr) -> Interval:
-        inner = _inner_span(domain, functional.args[0], functional.value == "AB")
+    def span(expr: Expr) -> Interval:
+        paired = any(functional.value == "AB" for functional in expr.functionals)
+        inner = _inner_span(domain, as_mean(expr) or expr.args[0], paired)
         width = inner.high - inner.low
-        return Interval(ZERO, width * width / 4) if functional.op == "Var" else inner
+        return Interval(ZERO, width * width / 4) if expr.op == "Var" else inner
 
     return span
 
@@ -89,8 +90,11 @@ def simplify(expr: Expr, spans: Spans) -> tuple[Expr, Interval]:
         expr, span = Expr("if", (test, then, otherwise)), Interval(above, below)
     else:
         expr, span = _operation(expr.op, [simplify(argument, spans) for argument in expr.args])
-        if len(expr.functionals) > 1 and (mean := as_mean(expr)) is not None:
-            span = spans(Expr("E", (mean,), expr.functionals[0].value))
+        parts = linear_parts(expr)
+        if any(c == 0 and part != UNIT for part, c in parts.items()):
+            return simplify(combination((c, part) for part, c in parts.items()), spans)
+        if len(expr.functionals) > 1 and as_mean(expr) is not None:
+            span = spans(expr)
     return (constant(span.low) if span.low == span.high else expr), span
 
 
@@ -158,12 +162,8 @@ def faced(score: Expr, branching: Expr, spans: Spans) -> tuple[Expr, Expr, Expr]
 
 
 def at(expr: Expr, part: Expr, value: Number) -> Number:
-    """The score where its core has this value."""
-
-    def cancelled(functional: Expr) -> Number:
-        return ZERO  # what is left has a coefficient of 0
-
-    return evaluate(expr.replace(part, constant(value)), cancelled)
+    """A simplified score where its core has this value. It has no functional outside the core."""
+    return evaluate(expr.replace(part, constant(value)), lambda _: ZERO)
 
 
 def is_continuous(expr: Expr) -> bool:

@@ -62,28 +62,20 @@ class Structure:
             return False
 
     @cached_property
-    def antisymmetric(self) -> bool:
-        """Whether it is a relation 0 <= d(A, B) with d(A, B) = -d(B, A)."""
+    def _both_ways(self) -> Expr | None:
+        """d(A, B) + d(B, A), for a relation 0 <= d(A, B)."""
         condition = self.preference.keys[0]
         if self.preference.form != "relation" or condition.op != "<=":
-            return False
-        parts = linear_parts(_difference(condition))
-        return all(parts.get(mirror(part), ZERO) == -c for part, c in parts.items())
+            return None
+        parts = linear_parts(Expr("+", (_difference(condition), mirror(_difference(condition)))))
+        return combination((c, part) for part, c in parts.items())
 
     @cached_property
     def complete(self) -> bool:
-        """Whether it is a relation 0 <= d(A, B) with d(A, B) + d(B, A) >= 0, so that one of the two holds."""
-        condition = self.preference.keys[0]
-        if self.preference.form != "relation" or condition.op != "<=":
+        """Whether that sum is never negative, so that A ⪯ B or B ⪯ A."""
+        if (both := self._both_ways) is None or (mean := as_mean(both)) is None:
             return False
-        parts = linear_parts(Expr("+", (_difference(condition), mirror(_difference(condition)))))
-        both = combination((c, part) for part, c in parts.items())
-        if not both.functionals:
-            return bool(parts.get(UNIT, ZERO) >= 0)
-        mean = as_mean(both)
-        return (
-            mean is not None and both.functionals[0].value == "AB" and paired_span(self.domain, mean).low >= 0
-        )
+        return all(f.value == "AB" for f in both.functionals) and paired_span(self.domain, mean).low >= 0
 
     @cached_property
     def scores(self) -> tuple[Expr, ...] | None:
@@ -91,7 +83,7 @@ class Structure:
         form, keys = self.preference.form, self.preference.keys
         if form != "relation":
             return (combination([(-ONE, keys[0])]),) if form == "minimize" else keys
-        if not self.antisymmetric:
+        if self._both_ways != _FALSE:
             return None
         parts = [
             (c, part, {f.value for f in part.functionals})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from ordcheck.model.arithmetic import ONE, Number
 from ordcheck.model.environments import Environment
@@ -77,4 +78,5 @@ class Domain:
         """All the values that the expressions take together, in rising order."""
         graph = self.graph(tracked=[name for expr in of for name in expr.names])
         ends = (Point(graph.finals(node)) for node in graph.layers[-1])
-        return sorted({tuple(end[expr] for expr in of) for end in ends})
+        # Equal irrational numbers may be spelt, and so hashed, differently.
+        return [values for values, _ in groupby(sorted({tuple(end[expr] for expr in of) for end in ends}))]

@@ -8,6 +8,7 @@ from functools import cached_property, reduce
 from itertools import accumulate
 from typing import Any, Protocol
 
+from ordcheck.model import limits
 from ordcheck.model.arithmetic import (
     ONE,
     ZERO,
@@ -48,6 +49,7 @@ class Expr:
         return Expr, (self.op, self.args, self.value, self.text)
 
     def walk(self) -> Iterator["Expr"]:
+        limits.tick()  # chained comparisons share a part, so a short text can be a vast tree
         yield self
         for argument in self.args:
             yield from argument.walk()
@@ -159,6 +161,7 @@ def evaluate(expr: Expr, leaf: Callable[[Expr], Number]) -> Number:
     if row is None:
         return leaf(expr)
     arguments = [evaluate(argument, leaf) for argument in expr.args]
+    limits.tick()
     try:
         return row.value(*arguments)
     except Undefined as error:

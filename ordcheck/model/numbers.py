@@ -23,7 +23,7 @@ def literal(text: str) -> Fraction | None:
     digits, exponent, below = match.groups()
     if max(len(digits), len(below or "")) > limits.DIGITS:
         raise ModelError(f"{excerpt(text)} has more than {limits.DIGITS:,} digits", "Shorten it.")
-    if exponent and abs(Decimal(exponent)) > limits.DECIMAL_EXPONENT:
+    if exponent and Decimal(exponent).copy_abs() > limits.DECIMAL_EXPONENT:
         raise ModelError(
             f"the exponent of {excerpt(text)} is beyond ±{limits.DECIMAL_EXPONENT:,}", "Rescale the number."
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE, ZERO, Number
@@ -35,20 +36,35 @@ def pure(action: str, row: Sequence[Edge], plans: Sequence[Plan]) -> Plan:
 
 def mixed(parts: Sequence[tuple[Number, Plan]]) -> Plan:
     """One plan with the lottery of drawing a plan first. The weights need not sum to 1."""
-    parts = [(weight, plan) for weight, plan in parts if weight]
-    if all(plan is parts[0][1] for _, plan in parts):
-        return parts[0][1]
-    limits.tick()
-    total = sum(weight for weight, _ in parts)
-    play: dict[str, Number] = {}
-    after: dict[tuple[str, str], list[tuple[Number, Plan]]] = {}
+    weights: dict[Plan, Number] = {}
     for weight, plan in parts:
-        for action, chance in plan.play.items():
-            play[action] = play.get(action, ZERO) + weight * chance / total
-        for step, later in plan.then.items():
-            if step[0] in plan.play:
-                after.setdefault(step, []).append((weight * plan.play[step[0]], later))
-    return Plan(play, {step: mixed(plans) for step, plans in after.items()})
+        if weight:
+            weights[plan] = weights.get(plan, ZERO) + weight
+    return next(iter(weights)) if len(weights) == 1 else _Mixed(weights)
+
+
+class _Mixed(Plan):
+    """Worked out only as far as it is followed: most are never played, and each is a whole tree."""
+
+    def __init__(self, weights: Mapping[Plan, Number]) -> None:
+        self._weights = weights
+
+    @cached_property
+    def play(self) -> Row:  # type: ignore[override]
+        total, play = sum(self._weights.values()), dict[str, Number]()
+        for plan, weight in self._weights.items():
+            for action, chance in plan.play.items():
+                play[action] = play.get(action, ZERO) + weight * chance / total
+        return play
+
+    @cached_property
+    def then(self) -> dict[tuple[str, str], Plan]:  # type: ignore[override]
+        after: dict[tuple[str, str], list[tuple[Number, Plan]]] = {}
+        for plan, weight in self._weights.items():
+            for step, later in plan.then.items():
+                if step[0] in plan.play:
+                    after.setdefault(step, []).append((weight * plan.play[step[0]], later))
+        return {step: mixed(plans) for step, plans in after.items()}
 
 
 def places_below(graph: Graph, t: int, node: int) -> Iterator[Place]:

@@ -10,7 +10,7 @@ from math import floor, prod
 from typing import Any, TypeAlias
 
 from ordcheck.model import limits
-from ordcheck.model.arithmetic import ONE, ZERO, Number, Symbolic, sign
+from ordcheck.model.arithmetic import ONE, ZERO, Number, Symbolic, power, sign
 from ordcheck.model.errors import TooLarge, Undecided, Undefined
 
 # ("int", n) is n; ("sum", terms) is that sum; ("exp" | "log" | "erf", terms) is the function of it.
@@ -176,13 +176,14 @@ def _sum(numbers: Iterable[Number]) -> Number:
 
 def _term(scale: Fraction, factors: Iterable[tuple[Atom, Fraction]]) -> Number:
     """A product in normal form: whole powers of integers and small ones of sums are multiplied out."""
+    limits.tick()
     powers: dict[Atom, Fraction] = {}
     for atom, k in factors:
         powers[atom] = powers.get(atom, ZERO) + k
     sums: list[Real] = []
     for (kind, inner), k in powers.items():
         if kind == "int":
-            scale *= Fraction(inner) ** floor(k)
+            scale *= power(Fraction(inner), Fraction(floor(k)))
             powers[kind, inner] -= floor(k)
         elif kind == "sum" and 1 <= k <= 8:
             sums += [Real(dict(inner))] * floor(k)
@@ -199,6 +200,7 @@ def _primes(number: Fraction, degree: int) -> list[tuple[int, int]]:
                 break
             count = 0
             while rest % prime == 0:
+                limits.tick()
                 rest, count = rest // prime, count + 1
             if count:
                 factors.append((prime, side * count))

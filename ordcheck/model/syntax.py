@@ -37,6 +37,26 @@ _TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*", "≤": "<=", "≥
 _FUNCTIONS = [name for name in OPERATORS if name.isalpha()]
 _FUNCTIONALS = ["P", *FUNCTIONALS]
 _FALSE = constant(ZERO)
+# What people write from habit, and how it is written here.
+_HABITS = {
+    r"(?<![<>=!])=(?!=)": "Write == to compare. Arguments have no names, as in CVaR(x, 1/2).",
+    r"%": "Write 5% as 0.05. There is no remainder.",
+    r"&|\|\||!(?!=)|~": "Write and, or, not.",
+    r"\|": "Write P(a and b) / P(b) for a conditional probability, `or` for either, and abs(x) for |x|.",
+    r"\[|\{": "Use round brackets, as in E(x).",
+    r"(?<![\w.])[\d.]+ ?\(|(?<![\w.])[\d.]+ ?[A-Za-z]\w*\(": "Write * to multiply.",
+}
+_SPELLINGS = {
+    **dict.fromkeys(("std", "sd", "stdev"), "sqrt(Var(x))"),
+    **dict.fromkeys(("mean", "avg", "ev"), "E(x)"),
+    **dict.fromkeys(("pr", "prob"), "P(c)"),
+    **{"median": "quantile(x, 1/2)", "ln": "log(x)", "pow": "x ** y", "cov": "E(x * y) - E(x) * E(y)"},
+    "var": "Var(x) for the variance, and quantile(x, t) for the value at risk",
+}
+
+
+def _mend(text: str, otherwise: str) -> str:
+    return next((mend for habit, mend in _HABITS.items() if re.search(habit, text)), otherwise)
 _PARSING = threading.Lock()  # CPython 3.11's ast.parse can fail when two threads are in it
 
 
@@ -58,6 +78,8 @@ def parse(
         raise ModelError(
             f"'{excerpt(text)}' has a comma", "Write a decimal point, and no thousands separator."
         )
+    if not source:
+        raise ModelError("the expression is empty", "Write one, such as E(x).")
     if "#" in source:
         raise ModelError(f"'{excerpt(text)}' has a #", "Put comments in the model's description.")
     try:
@@ -66,8 +88,10 @@ def parse(
     except SyntaxError as error:
         raise ModelError(
             f"cannot read '{excerpt(source)}': {error.msg} at character {error.offset or len(source)}",
-            "Expressions have Python's syntax, such as 2 * E(x) if P(y) == 0 else -1.",
+            _mend(source, "Expressions have Python's syntax, such as 2 * E(x) if P(y) == 0 else -1."),
         ) from None
+    except UnicodeError:
+        raise ModelError(f"'{excerpt(source)}' has half of a surrogate pair", "Remove that \\u escape.") from None
     except (RecursionError, MemoryError, ValueError):
         raise ModelError(f"cannot read '{excerpt(source)}'", "Write it with less nesting.") from None
     return _Reader(source.encode(), parameters, variables, relation).read(tree.body, False, 0)
@@ -136,6 +160,8 @@ class _Reader:
             case ast.Call(func=ast.Name(id=name), keywords=[]) if name in _FUNCTIONS:
                 if len(node.args) < 2 if name in ("min", "max") else len(node.args) != 1:
                     wanted = "two or more arguments" if name in ("min", "max") else "one argument"
+                    if name in ("min", "max"):
+                        wanted += "; worst(x) and best(x) are the extremes of a variable"
                     raise ModelError(f"'{excerpt(text)}' has the wrong arguments", f"{name} takes {wanted}.")
                 return _folded(name, *map(read, node.args))
             case ast.Call(func=ast.Name(id=name), keywords=[]) if name in _FUNCTIONALS:
@@ -145,11 +171,11 @@ class _Reader:
                     )
                 return self._functional(name, node.args, text, depth)
             case ast.Call(func=ast.Name(id=name), keywords=[]):
-                raise ModelError(f"there is no function '{name}'", suggest(name, _FUNCTIONALS + _FUNCTIONS))
-        raise ModelError(
-            f"'{excerpt(text)}' is not allowed in an expression",
-            f"Use numbers, + - * / **, comparisons, and, or, not, if, {', '.join(_FUNCTIONS + _FUNCTIONALS)}.",
-        )
+                spelling = _SPELLINGS.get(name.lower())
+                mend = f"Write {spelling}." if spelling else suggest(name, _FUNCTIONALS + _FUNCTIONS)
+                raise ModelError(f"there is no function '{name}'", mend)
+        allowed = f"Use numbers, + - * / **, comparisons, and, or, not, if, {', '.join(_FUNCTIONS + _FUNCTIONALS)}."
+        raise ModelError(f"'{excerpt(text)}' is not allowed in an expression", _mend(text, allowed))
 
     def _name(self, written: str, side: str, inside: bool) -> Expr:
         # Python's parser has normalised the name.

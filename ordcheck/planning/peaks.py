@@ -140,12 +140,12 @@ class Peaks:
         query.require(negate(self.leq(other, point)))
         if (model := self.ask(query)) is None:
             return None
-        option = self._option(t, node, model, other)
-        if self.leq(option.vector, point):
-            raise (Irrational if query.faithful else Undecided)(
-                "the solver's better policy could not be replayed"
-            )
-        return option
+        with suppress(Irrational):
+            if not self.leq((option := self._option(t, node, model, other)).vector, point):
+                return option
+        raise (Irrational if query.faithful else Undecided)(
+            "the solver's better policy could not be replayed"
+        )
 
     def best(self, t: int, node: int) -> Option | None:
         """A greatest point from here. None if there is proved to be none."""
@@ -157,6 +157,8 @@ class Peaks:
         if self.envelope:
             plan = self.envelope.best(t, node)
             return Option(self.reach.vector(t, node, plan), plan)
+        if (summit := self.reach.summit(t, node)) and self.reach.unbeaten(t, node, summit[0], ()):
+            return Option(*summit)
         options = [Option(*item) for item in self.reach.corners(t, node).items()]
         if not self.reach.bend(t, node) and len(spanning_axes([option.vector for option in options])) < 3:
             options += self._on_edges(options)
