@@ -34,6 +34,9 @@ class Solution:
         codes = {Verdict.HOLDS: exits.OK, Verdict.FAILS: exits.REFUTED}
         return codes.get(self.optimal_policy.verdict, exits.UNDECIDED)
 
+    def __bool__(self) -> bool:
+        raise TypeError("a solution is not a bool: read the verdict of `optimal_policy`")
+
     def _require_sets(self) -> None:
         if self.optimal_actions is None:
             raise Undecided("optimal action sets need Assumption 1, and a solution found in time")

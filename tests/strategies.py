@@ -86,6 +86,7 @@ INCONSISTENT = [
     {"maximize": "min(E(x), E(y))"},
     {"maximize": "max(E(x), E(y))"},
     {"maximize": "E(x) if P(e) <= 1/2 else -20"},
+    {"minimize": "E(x) if not (P(e) > 1/3 or E(y) < 0) else 20"},
     {"maximize": "E(x) if P(e) == 1 else -E(x)"},
     {"maximize": "CVaR(x, 1/2) if P(e) == 0 else 3 * P(e)"},
     {"pareto": ["E(x)", "E(y)"]},

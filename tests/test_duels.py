@@ -138,6 +138,20 @@ def test_past_the_limit_a_linear_link_holds_by_proposition_2(monkeypatch):
     assert results(counter(9, link="linear", slope="-1/3"))["sti"].verdict == "unknown"
 
 
+@pytest.mark.parametrize("link", [{"link": "noiseless"}, *SMOOTH], ids=lambda link: link["link"])
+def test_past_the_limit_two_final_rewards_make_any_rising_link_linear(link, monkeypatch):
+    two, three = ([[1, 4], [1, 1, 4], [1, 4, 4], [most]] for most in (4, 5))
+    c0 = results(dice(two, link, named=False))["value_gap"].witness["c0"]
+    monkeypatch.setattr(limits, "CONTESTANTS", 2)
+    for result in results(dice(two, link, named=False)).values():
+        assert (result.verdict.value, result.evidence, result.witness) == ("holds", "checked", {"c0": c0})
+    for document in (
+        dice(three, link, named=False),
+        dice(two, {"link": "constant", "advantage": "-1/4"}, named=False),
+    ):
+        assert results(document)["sti"].verdict == "unknown"
+
+
 def test_policies_of_one_reward_distribution_count_once():
     document = counter(40)
     document["variables"]["x"]["discount"] = 1

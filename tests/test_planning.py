@@ -234,3 +234,14 @@ def test_the_policy_that_wins_most_often_is_the_maximal_lottery():
         "a1": Fraction(1, 21),
         "a2": Fraction(5, 7),
     }
+
+
+@pytest.mark.parametrize("score", ["E(x) if P(x == 0) <= 1/4 else -1", "min(E(x), 3/2 - 2 * P(x == 0))"])
+def test_a_conflict_among_three_actions_under_a_constraint_is_checked(score):
+    model = one_step(score, [{"d1": 1}, {"d0": "1/3", "d2": "2/3"}]) | {"horizon": 2, "initial": {"root": 1}}
+    model["observations"].append("root")
+    model["actions"].append("c")
+    model["transitions"]["s"]["c"] = {"d0": 1}
+    model["transitions"] |= {"root": {"*": {"s": "1/2", "d1": "1/2"}}, "d1": {"*": {"d1": 1}}}
+    result = ordcheck.verify(model, only="optimal_policy")["optimal_policy"]
+    assert (result.verdict, result.evidence) == ("fails", "checked")

@@ -14,7 +14,6 @@ from ordcheck.kernel.margins import Arena, Triple
 from ordcheck.model import limits
 from ordcheck.model.errors import OutOfTime, Undecided
 from ordcheck.model.model import Feedback, Model
-from ordcheck.model.numbers import show
 from ordcheck.results import Result, fails, holds, inapplicable
 
 _SMALL = 50  # contests up to this size are cheap, and are tried in order of time
@@ -57,8 +56,7 @@ def _decide(
     if slot := survey.contestants.blocked:
         return inapplicable(f"it needs named policies: {no_contestant(*slot)}")
     doubt = survey.stopped
-    linear = feedback.link == "linear" and survey.contestants.link.step > 0
-    for scene in () if linear and doubt else survey.scenes:
+    for scene in () if doubt and survey.contestants.slope is not None else survey.scenes:
         try:
             if (result := refute(scene, survey)) is not None:
                 return result
@@ -68,13 +66,14 @@ def _decide(
                 break
     if doubt is None:
         return confirm(survey.scenes)
-    if not linear:
+    if (slope := survey.contestants.slope) is None:
         raise doubt
+    why = "the link is linear" if feedback.link == "linear" else "any link is linear on two reward values"
     return holds(
-        f"each margin is C₀ = {show(feedback.parameter)} times the difference in value, as the link is linear "
+        f"each margin is C₀ {equals(slope)} times the difference in value, as {why} "
         "(Proposition 2); the contestants were too many to compare one by one",
         "linear_link",
-        witness={"c0": feedback.parameter},
+        witness={"c0": slope},
     )
 
 

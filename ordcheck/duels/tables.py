@@ -3,11 +3,7 @@
 from collections import Counter
 
 from ordcheck.kernel.contestants import Contestants, Plan, choices
-
-
-def timed_key(t: int, observations: str) -> str:
-    """The pattern of the t-histories that end so."""
-    return f"^ {'* * ' * t}{observations}"
+from ordcheck.model.patterns import timed_key
 
 
 def policy_table(contestants: Contestants, plan: Plan) -> dict[str, str]:

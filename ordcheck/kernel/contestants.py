@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ordcheck.kernel.margins import Arena, Law, Link, mass
 from ordcheck.model import limits
-from ordcheck.model.arithmetic import ONE
+from ordcheck.model.arithmetic import ONE, Number
 from ordcheck.model.environments import Row
 from ordcheck.model.errors import TooLarge
 from ordcheck.model.graph import Graph
@@ -112,6 +112,19 @@ class Contestants:
     def blocked(self) -> Slot | None:
         """A slot with no action, which leaves no unnamed contestant."""
         return None if self.model.policies else next((s for s, row in self.allowed.items() if not row), None)
+
+    @cached_property
+    def slope(self) -> Number | None:
+        """k > 0, if each margin is k times the difference in value: the link is linear on the leads that occur."""
+        link, ends = self.link, {end[0][0] for end in self._ends.values()}
+        if link.step <= 0:
+            return None
+        if link.feedback.link == "linear":
+            return link.feedback.parameter
+        if len(ends) != 2 or any(any(row) for moves in self._gains for row in moves.values()):
+            return None
+        lead = max(ends) - min(ends)
+        return link.exact(lead) / Fraction(lead, link.unit)
 
     def _edges(self, t: int, node: int, action: str) -> Iterator[tuple[str, Fraction, int, int]]:
         """Next observation, its chance, the node reached, and what the step pays."""

@@ -106,8 +106,7 @@ def _no_triple(claim: Claim) -> None:
 
 def _linear_link(claim: Claim) -> None:
     """Proposition 2(i): each margin is the slope times the difference in value."""
-    link = _contestants(claim).link
-    require(link.feedback.link == "linear" and link.step > 0, "the link is not linear with a positive slope")
+    require(_contestants(claim).slope is not None, "the link is not linear with a positive slope")
 
 
 RULES: dict[tuple[str, str, str], Callable[[Claim], None]] = {

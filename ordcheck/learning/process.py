@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from ordcheck.duels.tables import timed_key
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ZERO, dot
 from ordcheck.model.errors import ModelError, excerpt
@@ -13,6 +12,7 @@ from ordcheck.model.expressions import variable
 from ordcheck.model.graph import Graph
 from ordcheck.model.model import Model
 from ordcheck.model.numbers import show
+from ordcheck.model.patterns import timed_key
 from ordcheck.model.payoffs import Payoff
 
 END = -1  # where the last step leads

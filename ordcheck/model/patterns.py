@@ -12,6 +12,11 @@ T = TypeVar("T")
 GAP = "..."
 
 
+def timed_key(t: int, observations: str) -> str:
+    """The pattern of the t-histories that end so."""
+    return f"^ {'* * ' * t}{observations}"
+
+
 class Slot(NamedTuple):
     """What one name of a pattern accepts. None accepts any."""
 

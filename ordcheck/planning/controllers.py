@@ -7,6 +7,7 @@ from ordcheck.kernel.features import Tie
 from ordcheck.model import limits
 from ordcheck.model.environments import Row
 from ordcheck.model.graph import Graph
+from ordcheck.model.patterns import timed_key
 from ordcheck.model.plans import START, Plan, moves
 
 TABLE_ROWS = 5000
@@ -63,7 +64,7 @@ def tabulate(graph: Graph, plan: Plan) -> dict[str, Any] | None:
         }
         for node, current in layer:
             plays.setdefault((t, graph.observations[node]), []).append(current.play)
-    for key in (lambda t, o: o, lambda t, o: f"^ {'* * ' * t}{o}"):
+    for key in (lambda t, o: o, timed_key):
         table: dict[str, Row] = {}
         if all(table.setdefault(key(*when), play) == play for when, group in plays.items() for play in group):
             return (

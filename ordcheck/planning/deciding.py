@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from ordcheck.inquiry import Inquiry
-from ordcheck.kernel.achievable import Options
+from ordcheck.kernel.levels import Options, walls
 from ordcheck.kernel.policies import read_plan
 from ordcheck.model import limits
 from ordcheck.model.errors import Undecided
@@ -29,15 +29,17 @@ def decide(inquiry: Inquiry) -> Result:
         if place := tops.envelope.conflict():
             return _failure(tops, place, "envelope_conflict")
         return _success(tops, _whole(tops, tops.envelope.chosen), "envelope", {})
-    complete = tops.kernel.bend_everywhere == 2
-    if complete or sum(map(len, tops.graph.layers[:-1])) * len(tops.kernel.statistics.terms) <= _SMALL:
+    kernel, size = tops.kernel, len(tops.kernel.statistics.terms)
+    complete = kernel.bend_everywhere == 2 or (size <= 2 and kernel.score is not None and walls(kernel.score))
+    if complete or sum(map(len, tops.graph.layers[:-1])) * size <= _SMALL:
         left: dict[Place, Options] = {}
-        if conflict := _kernel_conflict(tops, (START, START), left, 0.9 if complete else 0.2):
+        if conflict := _kernel_conflict(tops, (START, START), left, 0.8 if complete else 0.2):
             return _failure(tops, conflict[0], "conflict", cuts=conflict[1])
-        if (START, START) in left:
-            plans = _whole(tops, lambda t, node: next(iter(left[t, node].values())))
-            if (cuts := kernel_cuts(tops, points_of(tops, plans))) is not None:
-                return _success(tops, plans, "policy", {"plans": plans, "cuts": cuts})
+        with suppress(Undecided), limits.time_share(1 / 2):
+            if (START, START) in left:
+                plans = _whole(tops, lambda t, node: next(iter(left[t, node].values())))
+                if (cuts := kernel_cuts(tops, points_of(tops, plans))) is not None:
+                    return _success(tops, plans, "policy", {"plans": plans, "cuts": cuts})
     fitting = Fitting(tops)
     if place := fitting.conflict():
         if conflict := _kernel_conflict(tops, place, {}, 0.2):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from ordcheck.kernel.envelope import Quantiles
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import Number, Symbolic
 from ordcheck.model.errors import TooLarge, Undecided
@@ -87,6 +88,11 @@ class Fitting:
         for action, row in self.graph.moves[node].items():
             vectors, plans = zip(*(self.chosen[t + 1, edge[2]] for edge in row), strict=True)
             options.append(Option(blend([edge[1] for edge in row], vectors), pure(action, row, plans)))
+        if isinstance(tails := self.peaks.envelope, Quantiles):
+            # Of the plans that tie here, the one with the heaviest tails is likeliest to serve earlier histories.
+            options.sort(
+                key=lambda option: -sum(tails.tails(self.peaks.reach.statistics.lottery(option.vector)))
+            )
         for option in options:
             if all(self.peaks.leq(other.vector, option.vector) for other in options):
                 with suppress(Irrational):

@@ -83,7 +83,7 @@ class Sequences:
             if isinstance(tails := self.peaks.envelope, Quantiles):
                 tails.best(t, node)
                 index, lottery = tails.highest(t, node).bit_length() - 1, self.peaks.reach.statistics.lottery
-                gauge = cache(lambda *place: tails.tail(index, lottery(self.kept[place].vector)))
+                gauge = cache(lambda *place: tails.tails(lottery(self.kept[place].vector))[index])
                 self._demands[t, node].append((gauge, tails.suffices))
         return self._demands[t, node]
 
