@@ -40,6 +40,14 @@ class Inquiry:
         self._known = checks.known(model)
         self._shared: dict[object, Any] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its answers travel to another process; its caches are rebuilt there if they are needed."""
+        kept = {"results": self.results, "entries": self.entries, "unreplayed": self.unreplayed}
+        return Inquiry, (self.model, self.timeout, None, self.certify), kept
+
+    def __setstate__(self, kept: dict[str, Any]) -> None:
+        vars(self).update(kept, judge=Judge(self.model, kept["entries"]))
+
     def shared(self, key: object, compute: Callable[[], T]) -> T:
         """Work that several checks need, done once. Work that gave up is not tried again."""
         if key not in self._shared:

@@ -1,5 +1,6 @@
 """Models from files, from Python, and from other models."""
 
+import copyreg
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -107,3 +108,20 @@ def _document(source: Source) -> Mapping[str, Any]:
     document: Mapping[str, Any] = source if isinstance(source, Mapping) else read_json(source)
     validate(document)
     return document
+
+
+def _restored(document: Mapping[str, Any], path: str, snap: bool, fields: Mapping[str, Any]) -> Model:
+    return replace(read_model(document, path, snap), **fields)
+
+
+def _pickled(model: Model) -> tuple[Any, ...]:
+    """A model holds closures and caches, so it travels to another process as its document."""
+    return _restored, (
+        model.document,
+        model.path,
+        model.snap,
+        {"notes": model.notes, "options": model.options},
+    )
+
+
+copyreg.pickle(Model, _pickled)

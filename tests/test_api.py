@@ -84,3 +84,11 @@ def test_answers_that_hold_no_model_survive_a_pickle():
     for answer in answers:
         copy = pickle.loads(pickle.dumps(answer))
         assert (copy.to_json(), str(copy)) == (answer.to_json(), str(answer))
+
+
+def test_models_and_answers_survive_pickling():
+    model = ordcheck.load(ROOT / "models/a-example-12.json", parameters={"beta": -2})
+    report, solution = pickle.loads(pickle.dumps((ordcheck.verify(model), ordcheck.solve(model))))
+    assert report.to_json() == ordcheck.verify(model).to_json()
+    assert ordcheck.check(model, report.certificate, strict=True).exit_code == 0
+    assert solution.actions("road race road") == ["fast"]
