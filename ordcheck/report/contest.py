@@ -1,9 +1,10 @@
 """A contest, for the terminal."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from itertools import permutations
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich.console import Console, RenderableType
 from rich.table import Table
@@ -15,14 +16,17 @@ from ordcheck.report.text import printable
 if TYPE_CHECKING:
     from ordcheck.duels.contest import Contest
 
+K = TypeVar("K")
 _ROWS = 12  # the most policies in the table
-_FRACTION = 16  # a longer fraction is shown as a decimal
+_FRACTION = 9  # the most characters of a fraction that one takes in at a glance
 
 
-def _number(number: Any) -> str:
-    if isinstance(number, Fraction) and len(exact(number)) <= _FRACTION:
-        return exact(number)
-    return f"≈{decimal(number[0] if isinstance(number, tuple) else number, 4)}"
+def _numbers(numbers: Mapping[K, Any]) -> dict[K, str]:
+    """All as fractions or all as decimals, so that they can be compared."""
+    if all(isinstance(n, Fraction) and len(exact(n)) <= _FRACTION for n in numbers.values()):
+        return {key: exact(number) for key, number in numbers.items()}
+    digits = {key: decimal(n[0] if isinstance(n, tuple) else n, 4) for key, n in numbers.items()}
+    return {key: text if Fraction(text) == numbers[key] else f"≈{text}" for key, text in digits.items()}
 
 
 def _some(items: Sequence[str]) -> str:
@@ -37,14 +41,13 @@ def _line(label: str, text: str) -> Text:
 def _margins(contest: "Contest", names: Sequence[str], width: int) -> Iterator[Table]:
     """The table, in as many blocks of columns as the width calls for, so that no number is cut."""
     heads = {name: printable(name) for name in names}
-    fixed = [["policy", *heads.values()], ["value", *(_number(contest.values[name]) for name in names)]]
+    values = _numbers({name: contest.values[name] for name in names})
+    margins = _numbers({pair: contest.margin(*pair) for pair in permutations(names, 2)})
+    fixed = [["policy", *heads.values()], ["value", *values.values()]]
     blocks, used = [list(fixed)], 0
     room = width - sum(max(map(len, column)) + 2 for column in fixed)
     for rival in names:
-        column = [
-            heads[rival],
-            *("·" if name == rival else _number(contest.margin(name, rival)) for name in names),
-        ]
+        column = [heads[rival], *(margins.get((name, rival), "·") for name in names)]
         needed = max(map(len, column)) + 2
         if used and used + needed > room:
             blocks.append(list(fixed))
@@ -79,14 +82,15 @@ def _parts(contest: "Contest", width: int) -> Iterator[RenderableType]:
 
 def findings(contest: "Contest", names: Sequence[str]) -> Iterator[tuple[str, str]]:
     """What goes under the table of `names`, each with its label."""
-    for name in names if contest.policies else ():
-        yield name, ", ".join(f"{key} → {action}" for key, action in contest.policies[name].items())
     cycle = contest.cycles[0] if contest.cycles else ()
+    for name in dict.fromkeys([*names, *cycle]) if contest.policies else ():
+        yield name, ", ".join(f"{key} → {action}" for key, action in contest.policies[name].items())
     yield "Shortest cycle", " beats ".join([*cycle, *cycle[:1]]) or "none"
     yield "Condorcet winners", _some(contest.condorcet_winners)
     yield "Top cycle", _some(contest.top_cycle)
     if contest.maximal_lottery is not None:
-        played = [f"{name} {_number(p)}" for name, p in contest.maximal_lottery.items() if p]
+        chances = _numbers({name: p for name, p in contest.maximal_lottery.items() if p})
+        played = [f"{name} {p}" for name, p in chances.items()]
         remark = {True: "the only one", False: "there are others", None: "there may be others"}
         yield "Maximal lottery", f"{_some(played)} ({remark[contest.lottery_is_unique]})"
     if contest.model.feedback and contest.model.feedback.link in ("btl", "thurstone"):
@@ -95,13 +99,20 @@ def findings(contest: "Contest", names: Sequence[str]) -> Iterator[tuple[str, st
         yield "Note", note
 
 
-def print_contest(contest: "Contest", console: Console | None = None) -> None:
-    console = console or Console()
+def print_contest(contest: "Contest") -> None:
+    console = Console()
+    if console.is_terminal:
+        _print(contest, console)
+    else:
+        print(as_text(contest))
+
+
+def _print(contest: "Contest", console: Console) -> None:
     for part in _parts(contest, console.width):
         console.print(part, soft_wrap=isinstance(part, Text))
 
 
 def as_text(contest: "Contest") -> str:
     text = io.StringIO()
-    print_contest(contest, Console(file=text, width=110, color_system=None, force_jupyter=False))
+    _print(contest, Console(file=text, width=110, color_system=None, force_jupyter=False))
     return text.getvalue().rstrip()

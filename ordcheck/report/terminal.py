@@ -2,11 +2,15 @@
 
 import io
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.padding import Padding
-from rich.table import Table
+from rich.segment import Segment, Segments
+from rich.style import Style
+from rich.table import Column, Table
 from rich.text import Text
 
 from ordcheck.model.model import Model
@@ -30,6 +34,7 @@ MARKS = {
 }
 _ROWS_SHOWN = 12
 _PIPE_WIDTH = 120
+_REASON_WIDTH = 36  # in a narrower column a reason is hard to read
 
 
 def text(content: str, style: str = "") -> Text:
@@ -39,7 +44,7 @@ def text(content: str, style: str = "") -> Text:
 def display(view: RenderableType) -> None:
     console = Console(highlight=False)
     if console.is_terminal:
-        console.print(view)
+        console.print(view, crop=False)
     else:
         print(as_text(view))
 
@@ -47,7 +52,7 @@ def display(view: RenderableType) -> None:
 def as_text(view: RenderableType) -> str:
     console = Console(file=io.StringIO(), width=_PIPE_WIDTH, force_jupyter=False, color_system=None)
     with console.capture() as captured:
-        console.print(view)
+        console.print(view, crop=False)
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
@@ -75,17 +80,46 @@ def heading(model: Model) -> RenderableType:
     return Group(*lines, *(text(f"note: {note}", "yellow") for note in model.notes), Text())
 
 
-def _verdicts(checks: Mapping[str, Result], flags: Mapping[str, str]) -> RenderableType:
-    table = Table.grid(padding=(0, 2))
-    for _ in range(3):
-        table.add_column(no_wrap=True)
-    table.add_column(overflow="fold")
-    for name, result in checks.items():
+@dataclass
+class _Verdicts:
+    """One table or, on a narrow terminal, one for each family of checks."""
+
+    checks: Mapping[str, Result]
+    flags: Mapping[str, str]
+
+    def _row(self, name: str) -> list[Text]:
+        result = self.checks[name]
         mark, colour = MARKS[result.verdict]
-        reason = text(flags.get(name, ""), "bold red") + text(result.reason, "not bold default")
         evidence = text(result.evidence or "", "yellow" if result.evidence == "solver" else "dim")
-        table.add_row(text(f"{mark} {name}", colour), text(result.verdict.value, colour), evidence, reason)
-    return table
+        reason = text(self.flags.get(name, ""), "bold red") + text(result.reason, "not bold default")
+        return [text(f"{mark} {name}", colour), text(result.verdict.value, colour), evidence, reason]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        rows = {name: self._row(name) for name in self.checks}
+        families = [list(rows.values())]
+        if sum(_widths(families[0])) + _REASON_WIDTH > options.max_width:
+            runs = groupby(rows, lambda name: "." in name and name.partition(".")[0])
+            families = [[rows[name] for name in names] for _, names in runs]
+        for family in families:
+            widths = _widths(family)
+            room = options.max_width - sum(widths)
+            for *cells, reason in family:
+                for cell, width in zip(cells, widths, strict=True):
+                    cell.pad_right(width - cell.cell_len)
+                head = Text("", overflow="fold").join(cells)
+                if room >= _REASON_WIDTH:
+                    line = Table.grid(Column(width=sum(widths), no_wrap=True), Column(overflow="fold"))
+                    line.add_row(head, reason)
+                    yield line
+                else:
+                    head.rstrip()
+                    yield from (head, _indented([reason], 4))
+
+
+def _widths(rows: list[list[Text]]) -> list[int]:
+    """Of the columns before the reason, each with the space after it."""
+    widest = [max((row[column].cell_len for row in rows), default=0) for column in range(3)]
+    return [width and width + 2 for width in widest]
 
 
 def _explanations(checks: Mapping[str, Result]) -> list[RenderableType]:
@@ -115,12 +149,9 @@ def whole(value: Any) -> str:
 
 def _answer(
     value: Any, sets: Mapping[str, Any] | None, policy: Any, most: int | None
-) -> list[RenderableType]:
-    table = Table.grid(padding=(0, 2))
-    table.add_column(no_wrap=True, style="bold")
-    table.add_column(overflow="fold")
-    if value is not None:
-        table.add_row("value", text(score_text(value) if most else whole(value)))
+) -> dict[str, list[str]]:
+    """Each label with its lines. With no `most`, nothing is shortened."""
+    answer = {} if value is None else {"value": [score_text(value) if most else whole(value)]}
     if sets is not None:
         title, rows = "optimal actions", [f"{brief(h) if most else h} → {braces(s)}" for h, s in sets.items()]
     else:
@@ -131,8 +162,17 @@ def _answer(
     if most and len(rows) > most:
         rows[most:] = [f"and {len(rows) - most:,} more, which --json lists"]
     if rows or sets is None:
-        table.add_row(title, Group(*map(text, rows or ["too large for a table; --json gives it as plans"])))
-    return [table]
+        answer[title] = rows or ["too large for a table; --json gives it as plans"]
+    return answer
+
+
+def _labelled(answer: Mapping[str, list[str]], indent: int = 0) -> RenderableType:
+    """Never wrapped: a long number can then be copied, and 100,000 lines need no layout."""
+    width, segments = indent + max(map(len, answer), default=0) + 2, []
+    for label, lines in answer.items():
+        body = f"\n{' ' * width}".join(map(printable, lines))
+        segments += [Segment(f"{' ' * indent}{label}".ljust(width), Style(bold=True)), Segment(f"{body}\n")]
+    return Segments(segments)
 
 
 def evidence_count(results: Iterable[Result]) -> str:
@@ -174,7 +214,7 @@ def verification(report: "Report") -> RenderableType:
     flags = {
         name: f"claimed to {'hold' if report.claims[name] else 'fail'}, but: " for name in report.refuted
     }
-    views = [heading(report.model), _verdicts(report.checks, flags), *_explanations(report.checks)]
+    views = [heading(report.model), _Verdicts(report.checks, flags), *_explanations(report.checks)]
     if (solved := report.solution) is not None and solved.witness:
         status = standing(solved)
         answer = _answer(
@@ -183,7 +223,11 @@ def verification(report: "Report") -> RenderableType:
             solved.witness.get("policy"),
             _ROWS_SHOWN,
         )
-        views += [Text(), text("Solution", "bold") + text(f"  {status}", "not bold dim"), _indented(answer)]
+        views += [
+            Text(),
+            text("Solution", "bold") + text(f"  {status}", "not bold dim"),
+            _labelled(answer, 2),
+        ]
     elif solved is not None:
         views += [Text(), text(f"No solution: {solved.reason}", "yellow")]
     return Group(
@@ -197,9 +241,14 @@ def solution(solved: "Solution") -> RenderableType:
     exists = solved.optimal_policy
     views = [heading(solved.model)]
     if solved.optimal_actions is None:
-        views += [_verdicts({"optimal_policy": exists}, {}), *_explanations({"": exists})]
+        views += [_Verdicts({"optimal_policy": exists}, {}), *_explanations({"": exists})]
     if exists.verdict == Verdict.HOLDS:
-        views += _answer(solved.value, solved.optimal_actions, solved.policy, None)
+        if solved.optimal_actions is None:
+            views += [
+                Text(),
+                text("Optimal action sets need Assumption 1. Here is one optimal policy instead."),
+            ]
+        views.append(_labelled(_answer(solved.value, solved.optimal_actions, solved.policy, None)))
     return Group(*views)
 
 
@@ -209,4 +258,4 @@ def audit(found: "Audit") -> RenderableType:
     closing = text("Certificate accepted.", "bold green") + text(
         f" {evidence_count(found.checks.values())}", "not bold default"
     )
-    return Group(heading(found.model), _verdicts(found.checks, {}), Text(), closing)
+    return Group(heading(found.model), _Verdicts(found.checks, {}), Text(), closing)
