@@ -1,7 +1,9 @@
 """The `ordcheck` command."""
 
+import errno
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
@@ -21,6 +23,20 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
         return import_module(f"ordcheck.commands.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Left to click, a reader that stops early, as `head` does, would give the code of a refuted claim."""
+        try:
+            code = super().invoke(ctx)
+            sys.stdout.flush()
+            return code
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.ENOSPC):
+                raise
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit
+            if error.errno == errno.EPIPE:
+                return exits.BROKEN_PIPE
+            raise ModelError(f"cannot write the output: {error.strerror}") from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-OK, REFUTED, BAD_INPUT, UNDECIDED, FAULT, INTERRUPTED = 0, 1, 2, 3, 4, 130
+OK, REFUTED, BAD_INPUT, UNDECIDED, FAULT, INTERRUPTED, BROKEN_PIPE = 0, 1, 2, 3, 4, 130, 141
 
 
 def gravest(codes: Iterable[int]) -> int:

@@ -103,6 +103,10 @@ def _document(source: Source) -> Mapping[str, Any]:
         return source.document
     if not isinstance(source, Mapping) and Path(source).suffix.lower() in READERS:
         return {"environment": Path(Path(source).name)}
+    if not isinstance(source, Mapping) and Path(source).suffix.lower() in (".prism", ".nm", ".pm", ".jani"):
+        raise ModelError(
+            "PRISM and JANI are not read directly", "Have Storm export the model as a .drn file."
+        )
     from ordcheck.formats.schema import validate
 
     document: Mapping[str, Any] = source if isinstance(source, Mapping) else read_json(source)

@@ -1,12 +1,14 @@
 """`verify`: run the checks that a model calls for, and hold them against its claims."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
 from ordcheck import checks, exits
 from ordcheck.certificates import certificate
+from ordcheck.formats.values import text
 from ordcheck.inquiry import Inquiry
 from ordcheck.loading import Source, load
 from ordcheck.model import limits
@@ -30,6 +32,9 @@ class Report:
 
     def __getitem__(self, name: str) -> Result:
         return self.checks[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.checks)
 
     def __bool__(self) -> bool:
         raise TypeError("a report is not a bool: read `exit_code`, or the verdict of a check")
@@ -116,19 +121,21 @@ def verify(
     model = load(model)
     required = _required(require, model)
     offered = list(dict.fromkeys([*checks.called_for(model), *model.expect]))
-    globs = _items(only)
+    globs = _items(only, _subjects(model))
     for glob in globs:
         if not any(_matches(name, glob) for name in [*offered, *required]):
             raise ModelError(f"no check matches '{glob}'", suggest(glob, offered), "--only", model.path)
     selected = {name for name in offered if not globs or any(_matches(name, glob) for glob in globs)}
-    claims = {
-        name: name in _SOLVED or claim for name, claim in model.expect.items() if name in selected
-    } | required
+    claims = {name: name in _SOLVED or claim for name, claim in model.expect.items() if name in selected}
     inquiry = Inquiry(model, timeout, progress)
     inquiry.result("defined")
     results = {
         name: inquiry.result(name) for name in checks.known(model) if name in selected or name in required
     }
+    for name, claim in required.items():
+        # Where `expect` says the opposite, one of the two is wrong, and that is the one to report.
+        if claims.setdefault(name, claim) != claim:
+            claims[name] = results[name].verdict != Verdict.HOLDS if results[name].decided else claim
     solvable = "solution" in inquiry.results or (
         "optimal_policy" in results and results["optimal_policy"].verdict == Verdict.HOLDS
     )
@@ -139,31 +146,35 @@ def _matches(name: str, glob: str) -> bool:
     return name == glob or fnmatchcase(name, glob)
 
 
-def _items(texts: str | Iterable[str]) -> list[str]:
-    return [
-        item.strip()
-        for text in ([texts] if isinstance(texts, str) else texts)
-        for item in text.split(",")
-        if item.strip()
-    ]
+def _subjects(model: Model) -> list[str]:
+    return [*model.policies, *model.features]
+
+
+def _items(texts: str | Iterable[str], subjects: Iterable[str] = ()) -> list[str]:
+    """Commas part the items, except in the name of a policy or a feature."""
+    item = "|".join([*(re.escape(f".{name}.") for name in subjects if "," in name), "[^,]"])
+    joined = text(texts if isinstance(texts, str) else ",".join(texts))
+    return [found.strip() for found in re.findall(f"(?:{item})+", joined) if found.strip()]
 
 
 def _required(require: Mapping[str, bool] | str | Iterable[str], model: Model) -> dict[str, bool]:
     with located("--require", model.path):
-        claims = dict(require) if isinstance(require, Mapping) else read_claims(require)
-        for name in claims:
+        claims = dict(require) if isinstance(require, Mapping) else read_claims(require, _subjects(model))
+        for name, claim in claims.items():
             checks.require_known(name, model)
+            if not isinstance(claim, bool):
+                raise ModelError(f"{claim!r} is no claim", "Write True or False.", name)
     return claims
 
 
-def read_claims(texts: str | Iterable[str]) -> dict[str, bool]:
+def read_claims(texts: str | Iterable[str], subjects: Iterable[str] = ()) -> dict[str, bool]:
     """Texts such as `convex` and `convex=false`."""
     claims: dict[str, bool] = {}
-    for item in _items(texts):
-        name, equals, word = (part.strip() for part in item.partition("="))
-        truth = {"true": True, "holds": True, "false": False, "fails": False}.get(
-            word.lower() if equals else "true"
-        )
+    for item in _items(texts, subjects):
+        name, equals, word = (part.strip() for part in item.rpartition("="))
+        if not equals or "." in word:  # an = in the name of a policy or a feature
+            name, word = item, "true"
+        truth = {"true": True, "holds": True, "false": False, "fails": False}.get(word.lower())
         if truth is None:
             raise ModelError(f"'{item}' is no claim", f"Write {name}=true or {name}=false.")
         if claims.setdefault(name, truth) != truth:

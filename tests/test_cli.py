@@ -1,9 +1,11 @@
 """Claims, exit codes, options and output."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
+import unicodedata
 from fractions import Fraction
 
 import jsonschema
@@ -145,6 +147,7 @@ def test_help_loads_nothing_heavy():
 
 
 HARD_QUERY = """
+import os
 import signal, sys
 from ordcheck.model import limits
 from ordcheck.model.errors import OutOfTime
@@ -174,3 +177,43 @@ def test_the_solver_can_be_stopped_and_then_works_again(seconds, stop):
         if stop == "KeyboardInterrupt":
             process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[0].startswith(f"{stop} Assignment")
+
+
+@pytest.mark.parametrize("name", ["a,b", "eps=0.1", "é"])
+def test_a_claim_can_name_any_policy(call, saved, name):
+    check = f"policy.{name}.optimal"
+    typed = unicodedata.normalize("NFD", check)
+    model = saved(policies={name: {"*": "race"}})
+    code, data = call("verify", model, "--only", f"{typed},total", "--require", f"total,{typed}=false")
+    assert (code, data["claims"]) == (0, {"total": True, check: False})
+    assert call("verify", model, "--only", "total", "--require", typed)[0] == 1
+
+
+@pytest.mark.parametrize("expected", [True, False])
+def test_a_required_claim_does_not_hide_the_opposite_one(call, saved, expected):
+    code, data = call("verify", saved(expect={"total": expected}), "--require", f"total={not expected}")
+    assert (code, data["refuted"]) == (1, ["total"])
+
+
+def test_outputs_that_cannot_be_written_are_refused_before_the_work(call, tmp_path):
+    page = tmp_path / "page.html"
+    assert call("verify", EXAMPLE_12, "--certificate", page, "--html", page)[0] == 2
+    assert call("verify", EXAMPLE_12, "--certificate", page, "--html", tmp_path / "absent/page.html")[0] == 2
+    assert not page.exists()
+
+
+def test_a_model_that_does_not_open_in_time_leaves_the_others_their_turn(call, monkeypatch):
+    monkeypatch.setattr("ordcheck.model.limits.LOAD_TIMEOUT", 0)
+    code, data = call("verify", EXAMPLE_12, PROPOSITION_14, "--timeout", "1e-9")
+    assert code == 3
+    assert all("did not open" in data["models"][path]["error"] for path in (EXAMPLE_12, PROPOSITION_14))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="pipes break differently")
+def test_a_reader_that_stops_early_refutes_nothing():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "ordcheck", "solve", EXAMPLE_12]
+    ended = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, check=False, cwd=ROOT)
+    os.close(writing)
+    assert (ended.returncode, ended.stderr) == (141, b"")

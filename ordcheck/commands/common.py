@@ -4,12 +4,13 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from ordcheck.model import limits
-from ordcheck.model.errors import ModelError
+from ordcheck.model.errors import ModelError, OutOfTime
 from ordcheck.report.text import printable
 
 if TYPE_CHECKING:
@@ -56,6 +57,18 @@ def split(values: Sequence[str]) -> list[str]:
     return [item.strip() for value in values for item in value.split(",") if item.strip()]
 
 
+def require_writable(model: str, *outputs: str | None) -> None:
+    """Said now, and not after minutes of work."""
+    taken = {Path(model).resolve(): "the model"}
+    for output in filter(None, outputs):
+        target = Path(output).resolve()
+        if target in taken:
+            raise click.UsageError(f"writing {output} would overwrite {taken[target]}")
+        if Path(output).is_dir() or not Path(output).parent.is_dir():
+            raise click.UsageError(f"cannot write {output}: name a file in a folder that exists")
+        taken[target] = "another output"
+
+
 def open_model(path: str, timeout: float, settings: Sequence[str] = (), **options: Any) -> "Model":
     from ordcheck.loading import load
 
@@ -66,8 +79,14 @@ def open_model(path: str, timeout: float, settings: Sequence[str] = (), **option
             raise ModelError(f"'{item}' has no =", "Write NAME=NUMBER, with a decimal point.", "--set")
         parameters[name.strip()] = number
     # Reading is no check: a short timeout is meant for the solver, and should not keep a model from opening.
-    with limits.time_limit(max(timeout, limits.LOAD_TIMEOUT)):
-        return load(path, parameters=parameters, **options)
+    allowed = max(timeout, limits.LOAD_TIMEOUT)
+    try:
+        with limits.time_limit(allowed):
+            return load(path, parameters=parameters, **options)
+    except OutOfTime:
+        raise OutOfTime(
+            f"{path} did not open within {allowed:g} s; shorten the horizon, or raise --timeout above that"
+        ) from None
 
 
 @contextmanager

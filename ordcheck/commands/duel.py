@@ -10,7 +10,7 @@ from ordcheck.commands.common import model_options, open_model, print_json, prog
 @click.option("--at", metavar="HISTORY", help="Hold the contest from this history, not from the start.")
 @model_options
 def command(path: str, at: str | None, as_json: bool, timeout: float, **options: Any) -> int:
-    """Compare policies in pairs: margins, cycles, winners and a maximal lottery."""
+    """Compare policies in pairs: margins, cycles and winners."""
     from ordcheck import exits
     from ordcheck.duels.contest import duel
 

@@ -1,9 +1,16 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
-from ordcheck.commands.common import model_options, open_model, print_json, progress, seconds, split
+from ordcheck.commands.common import (
+    model_options,
+    open_model,
+    print_json,
+    progress,
+    require_writable,
+    seconds,
+    split,
+)
 
 
 def _ranges(items: tuple[str, ...]) -> dict[str, str]:
@@ -57,11 +64,7 @@ def command(
 
     if shrinking and vary:
         raise click.UsageError("--shrink and --vary do not go together: search first, then shrink the find")
-    # Said now, and not after a minute of searching.
-    if output and Path(output).resolve() == Path(path).resolve():
-        raise click.UsageError(f"writing {output} would overwrite the model")
-    if output and (Path(output).is_dir() or not Path(output).parent.is_dir()):
-        raise click.UsageError(f"cannot write {output}: name a file in a folder that exists")
+    require_writable(path, output)
     with progress(path) as step:
         model = open_model(path, timeout, **options)
         effort: dict[str, Any] = {"budget": budget, "timeout": timeout, "workers": workers, "progress": step}

@@ -5,8 +5,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ordcheck import exits
-from ordcheck.commands.common import complain, error_json, model_options, open_model, print_json, progress
-from ordcheck.model.errors import ModelError
+from ordcheck.commands.common import (
+    complain,
+    error_json,
+    model_options,
+    open_model,
+    print_json,
+    progress,
+    require_writable,
+)
+from ordcheck.model.errors import ModelError, Undecided
 
 if TYPE_CHECKING:
     from ordcheck.verification import Report
@@ -36,9 +44,7 @@ def command(
 
     if len(models) > 1 and (certificate or smtlib or html):
         raise click.UsageError("--certificate, --smtlib and --html take one model at a time")
-    for target in filter(None, (certificate, html)):
-        if Path(target).resolve() == Path(models[0]).resolve():
-            raise click.UsageError(f"writing {target} would overwrite the model")
+    require_writable(models[0], certificate, html)
     outputs, codes = {}, []
     for path in models:
         try:
@@ -46,12 +52,13 @@ def command(
                 model = open_model(path, timeout, **options)
                 report = verify(model, only=only, require=require, timeout=timeout, progress=step)
                 _write(report, certificate, smtlib, html)
-        except ModelError as error:
+        except (ModelError, Undecided) as error:
             if len(models) == 1:
                 raise
-            complain(error)
-            outputs[path] = error_json(error)
-            codes.append(exits.BAD_INPUT)
+            fault = error if isinstance(error, ModelError) else f"undecided: {error}"
+            complain(fault)
+            outputs[path] = error_json(fault)
+            codes.append(exits.BAD_INPUT if fault is error else exits.UNDECIDED)
             continue
         if as_json:
             outputs[path] = report.to_json()

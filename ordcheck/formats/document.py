@@ -1,8 +1,10 @@
 """Turns the keys of a model file into a model."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -14,7 +16,7 @@ from ordcheck.formats.tables import Tables, one_of
 from ordcheck.formats.values import Numbers, declared, describe, mapping, name, text
 from ordcheck.model import limits
 from ordcheck.model.environments import TableEnvironment, unconstrained
-from ordcheck.model.errors import ModelError, located
+from ordcheck.model.errors import ModelError, excerpt, located
 from ordcheck.model.model import Feedback, Model
 from ordcheck.model.monitors import LAST_OBSERVATION
 from ordcheck.model.patterns import Interface
@@ -54,13 +56,11 @@ def read_model(document: Mapping[str, Any], path: str = "", snap: bool = False) 
         feedback = _feedback(document["feedback"], variables, numbers) if "feedback" in document else None
     default = {"maximize": f"E({feedback.reward})"} if feedback else process.preference
     if default is None:
-        _require(
-            document, "preference", mend=f"Add it, or pass --maximize 'E({next(iter(variables), 'x')})'."
-        )
+        among = f" The variables are {excerpt(', '.join(variables))}." if len(variables) > 1 else ""
+        mend = f"Add it, or pass --maximize 'E({next(iter(variables), 'x')})'.{among}"
+        _require(document, "preference", mend=mend)
     with located("preference"):
-        preference = read_preference(
-            document.get("preference") or default or {}, numbers.parameters, variables
-        )
+        preference = read_preference(document.get("preference", default), numbers.parameters, variables)
     policies = _each(document, "policies", tables.policy)
     features = _each(document, "features", tables.feature)
     expect = _each(
@@ -107,6 +107,8 @@ def _exclude(document: Mapping[str, Any], key: str, *others: str) -> None:
 def _each(document: Mapping[str, Any], section: str, read: Callable[[Any, str], T]) -> dict[str, T]:
     parts = {}
     for key, raw in mapping(document.get(section, {}), "name → entry").items():
+        if not key:
+            raise ModelError("a name is empty", "Give it one.", section)
         with located(f"{section} > {key}"):
             parts[key] = read(raw, f"{section} > {key}")
     return parts
@@ -114,21 +116,24 @@ def _each(document: Mapping[str, Any], section: str, read: Callable[[Any, str], 
 
 def _parameters(document: Mapping[str, Any]) -> dict[str, Fraction]:
     """One parameter may be arithmetic on others, in any order."""
+    written = mapping(document.get("parameters", {}), "name → number")
+    uses = {
+        key: [word for word in re.findall(r"\w+", text(raw)) if word in written]
+        if isinstance(raw, str)
+        else []
+        for key, raw in written.items()
+    }
+    try:
+        order = list(TopologicalSorter(uses).static_order())
+    except CycleError as error:
+        circle = excerpt(", ".join(error.args[1][1:]))
+        raise ModelError(f"a circular definition of {circle}", "Give a number.", "parameters") from None
     known: dict[str, Fraction] = {}
-    waiting = mapping(document.get("parameters", {}), "name → number")
-    while waiting:
-        errors, before = [], len(waiting)
-        for key, raw in list(waiting.items()):
-            try:
-                with located(f"parameters > {key}"):
-                    check_identifier(key)
-                    known[key] = Numbers(known).number(raw)
-                del waiting[key]
-            except ModelError as error:
-                errors.append(error)
-        if len(errors) == before:
-            raise errors[0]
-    return known
+    for key in order:
+        with located(f"parameters > {key}"):
+            check_identifier(key)
+            known[key] = Numbers(known).number(written[key])
+    return {key: known[key] for key in written}
 
 
 def _names(document: Mapping[str, Any], key: str) -> tuple[str, ...]:
@@ -222,7 +227,9 @@ def _feedback(raw: Mapping[str, Any], variables: Mapping[str, Variable], numbers
 
 def _claim(key: str, raw: Any, process: Process, numbers: Numbers) -> Any:
     if key == "value":
-        return _claimed_value(raw, numbers)
+        if isinstance(raw, list | tuple):
+            return [_claimed_value(item, numbers) for item in raw]
+        return None if raw is None else _claimed_value(raw, numbers)
     if key == "optimal_actions":
         sets = {}
         for history, actions in mapping(raw, "history → list of actions").items():
@@ -239,10 +246,8 @@ def _claim(key: str, raw: Any, process: Process, numbers: Numbers) -> Any:
 
 
 def _claimed_value(raw: Any, numbers: Numbers) -> Any:
-    if isinstance(raw, list | tuple):
-        return [_claimed_value(item, numbers) for item in raw]
     if isinstance(raw, Mapping) and raw.keys() == {"lower", "upper"}:
         return {key: numbers.number(item) for key, item in raw.items()}
     if isinstance(raw, str):
         return parse_constant(raw, numbers.parameters)
-    return None if raw is None else numbers.number(raw)
+    return numbers.number(raw)

@@ -19,6 +19,8 @@ def read_bytes(path: PathLike) -> bytes:
             data = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise ModelError(f"cannot read it: {error.strerror}", "Check the path.", file=str(path)) from None
+    except ValueError:
+        raise ModelError("no file can have this name", "Check the path.", file=str(path)) from None
     if len(data) > limits.FILE_BYTES:
         raise ModelError(
             f"it is larger than {limits.FILE_BYTES >> 20} MiB", "Use a smaller model.", file=str(path)

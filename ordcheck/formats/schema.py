@@ -139,7 +139,17 @@ def validate(document: Any) -> None:
         Document.model_validate(dict(document))
     except ValidationError as failure:
         error = min(failure.errors(), key=lambda e: e["type"] != "extra_forbidden")
+        if error["type"] == "string_unicode":
+            raise ModelError(
+                f"{describe(error['input'])} has half of a surrogate pair",
+                "Remove that \\u escape.",
+                " > ".join(map(str, error["loc"])),
+            ) from None
         *parents, last = map(str, error["loc"])
+        if error["type"] == "too_short":
+            raise ModelError(
+                "the list is empty", "Give at least one.", " > ".join([*parents, last])
+            ) from None
         part = _PARTS.get(parents[0] if parents else last, Document)
         if error["type"] == "extra_forbidden":
             keys = [info.alias or key for key, info in (part if parents else Document).model_fields.items()]
@@ -148,7 +158,12 @@ def validate(document: Any) -> None:
             ) from None
         if error["type"] == "missing":
             raise ModelError(f"the key '{last}' is missing", "Add it.", " > ".join(parents)) from None
-        mend = error["msg"].replace("Input", "It").replace("a valid dictionary", "an object")
+        mend = (
+            error["msg"]
+            .replace("Input", "It")
+            .replace("a valid dictionary", "an object")
+            .replace("valid ", "")
+        )
         if error["type"] == "model_type":
             mend = f"It should be an object with keys from: {', '.join(part.model_fields)}"
         raise ModelError(

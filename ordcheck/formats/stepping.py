@@ -6,11 +6,12 @@ from hashlib import sha256
 from typing import Any
 
 from ordcheck.formats.process import Process
-from ordcheck.formats.values import Numbers, declared, describe, name
+from ordcheck.formats.values import SNAP_REFUSAL, Numbers, declared, describe, name
 from ordcheck.model import limits
 from ordcheck.model.environments import HiddenEnvironment, Outcomes
 from ordcheck.model.errors import ModelError, located
 from ordcheck.model.graph import Graph
+from ordcheck.model.numbers import show
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,23 @@ def simulate(
     simulator: Simulator, horizon: int, numbers: Numbers, observations: Sequence[str] = ()
 ) -> Process:
     """Explore the simulator once, to learn its observations and to refuse what is wrong with it."""
-    actions = {name(action): action for action in simulator.actions}
+    actions: dict[str, Any] = {}
+    for action in simulator.actions:
+        if actions.setdefault(name(action), action) != action:
+            raise ModelError(f"two actions have the name '{name(action)}'", "Rename one of them.")
     known = dict.fromkeys(observations)
 
     def outcomes(raw: Any, place: str) -> Outcomes:
         with located(place):
             if not isinstance(raw, Mapping):
                 raise ModelError(f"{describe(raw)} is no distribution", "Give a dict of state → probability.")
-            row = numbers.distribution({state: numbers.number(p) for state, p in raw.items()}, place)
+            chances = {state: numbers.number(p) for state, p in raw.items()}
+            if 0 < (total := sum(chances.values())) < 1 - SNAP_REFUSAL:
+                raise ModelError(
+                    f"the probabilities sum to {show(total)}, not 1",
+                    "If two outcomes are the same state, add their chances: a dict keeps only the last.",
+                )
+            row = numbers.distribution(chances, place)
             seen = {state: name(simulator.observe(state)) for state in row}
             return {(declared(o, known, "observations") if known else o, s): row[s] for s, o in seen.items()}
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
+from math import log10
 
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE, ZERO, Number
@@ -37,6 +38,7 @@ _TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*", "≤": "<=", "≥
 _FUNCTIONS = [name for name in OPERATORS if name.isalpha()]
 _FUNCTIONALS = ["P", *FUNCTIONALS]
 _FALSE = constant(ZERO)
+_LONG_SUM = 16  # a longer one is read flat, so that its terms do not count as nesting
 # What people write from habit, and how it is written here.
 _HABITS = {
     r"(?<![<>=!])=(?!=)": "Write == to compare. Arguments have no names, as in CVaR(x, 1/2).",
@@ -57,6 +59,8 @@ _SPELLINGS = {
 
 def _mend(text: str, otherwise: str) -> str:
     return next((mend for habit, mend in _HABITS.items() if re.search(habit, text)), otherwise)
+
+
 _PARSING = threading.Lock()  # CPython 3.11's ast.parse can fail when two threads are in it
 
 
@@ -86,12 +90,15 @@ def parse(
         with _PARSING, warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval")
     except SyntaxError as error:
+        cause = error.msg.partition(";")[0]  # what follows is advice for programmers
         raise ModelError(
-            f"cannot read '{excerpt(source)}': {error.msg} at character {error.offset or len(source)}",
+            f"cannot read '{excerpt(source)}': {cause} at character {error.offset or len(source)}",
             _mend(source, "Expressions have Python's syntax, such as 2 * E(x) if P(y) == 0 else -1."),
         ) from None
     except UnicodeError:
-        raise ModelError(f"'{excerpt(source)}' has half of a surrogate pair", "Remove that \\u escape.") from None
+        raise ModelError(
+            f"'{excerpt(source)}' has half of a surrogate pair", "Remove that \\u escape."
+        ) from None
     except (RecursionError, MemoryError, ValueError):
         raise ModelError(f"cannot read '{excerpt(source)}'", "Write it with less nesting.") from None
     return _Reader(source.encode(), parameters, variables, relation).read(tree.body, False, 0)
@@ -144,6 +151,9 @@ class _Reader:
                 return _folded("if", read(node.operand), _FALSE, UNIT)
             case ast.BinOp(op=ast.BitXor()):
                 raise ModelError(f"'{excerpt(text)}' uses ^", "Write ** for a power.")
+            case ast.BinOp(op=ast.Add() | ast.Sub()) if len(terms := _terms(node)) > _LONG_SUM:
+                signed = (_folded("*", constant(-ONE), read(t)) if minus else read(t) for minus, t in terms)
+                return _folded("+", *signed)
             case ast.BinOp() if type(node.op) in _SIGNS:
                 return _folded(_SIGNS[type(node.op)], read(node.left), read(node.right))
             case ast.BoolOp():
@@ -174,13 +184,18 @@ class _Reader:
                 spelling = _SPELLINGS.get(name.lower())
                 mend = f"Write {spelling}." if spelling else suggest(name, _FUNCTIONALS + _FUNCTIONS)
                 raise ModelError(f"there is no function '{name}'", mend)
-        allowed = f"Use numbers, + - * / **, comparisons, and, or, not, if, {', '.join(_FUNCTIONS + _FUNCTIONALS)}."
+        allowed = (
+            f"Use numbers, + - * / **, comparisons, and, or, not, if, {', '.join(_FUNCTIONS + _FUNCTIONALS)}."
+        )
         raise ModelError(f"'{excerpt(text)}' is not allowed in an expression", _mend(text, allowed))
 
     def _name(self, written: str, side: str, inside: bool) -> Expr:
         # Python's parser has normalised the name.
         known = {unicodedata.normalize("NFKC", name): name for name in (*self.parameters, *self.variables)}
         name = known.get(written)
+        if name is None and not (inside or self.variables):
+            mend = suggest(written, known.values()) if known else 'Write a number, as in 2, 0.1 or "1/3".'
+            raise ModelError(f"'{written}' is no number or parameter", mend)
         if name is None or (side and name in self.parameters):
             raise ModelError(f"'{written}' is no variable or parameter", suggest(written, known.values()))
         if name in self.parameters:
@@ -207,6 +222,15 @@ class _Reader:
         if not self.relation:
             return Expr(name, (of, *level), "")
         return _sided(name, of, *level)
+
+
+def _terms(node: ast.expr) -> list[tuple[bool, ast.expr]]:
+    """The terms of a sum, each with whether it is subtracted."""
+    terms = []
+    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+        terms.append((isinstance(node.op, ast.Sub), node.right))
+        node = node.left
+    return [(False, node), *reversed(terms)]
 
 
 def _lazy(expr: Expr) -> Expr:
@@ -236,11 +260,17 @@ def _folded(op: str, *args: Expr) -> Expr:
     expr = Expr(op, args)
     if all(argument.op == "const" for argument in args):
         try:
-            return constant(evaluate(expr, lambda _: ZERO))
+            value = evaluate(expr, lambda _: ZERO)
         except Undefined:
-            pass  # a lazy `if` may never reach it
+            return expr  # a lazy `if` may never reach it
         except TooLarge as error:
             raise ModelError(str(error), "Use smaller numbers.") from None
+        if (
+            isinstance(value, Fraction)
+            and log10(max(abs(value.numerator), value.denominator)) > limits.DIGITS
+        ):
+            raise ModelError(f"a result has more than {limits.DIGITS:,} digits", "Use smaller numbers.")
+        return constant(value)
     return expr
 
 
