@@ -262,3 +262,17 @@ def test_in_a_browser(tmp_path, dark):
         assert (shown["overflow"], shown["clipped"]) == (0, [])
         assert (int(re.search(r"\d+", shown["ink"])[0]) > 128) == dark
     assert notebook["outside"] == ["rgb(0, 0, 0)", "32px"]
+
+
+def test_a_clash_without_assumption_1_is_lined_up():
+    model = ordcheck.build(
+        observations=["l", "r"],
+        actions=["a", "b"],
+        horizon=1,
+        initial={"l": "1/2", "r": "1/2"},
+        transitions={"*": {"*": {"l": 1}}},
+        variables={"x": {"sum": {"l": {"a": 1}, "r": {"b": 1}}}},
+        preference={"maximize": "CVaR(x, 1/2)"},
+        features={"blind": {"last": 0}},
+    )
+    assert "usable actions" in view(ordcheck.verify(model, only="feature.blind.optimal_policy")).text

@@ -1,3 +1,6 @@
+import sys
+from shutil import get_terminal_size
+from textwrap import fill
 from typing import Any
 
 import click
@@ -83,7 +86,9 @@ def command(
 
         display(verification(find.report))
         click.echo()
-    click.echo(find.summary)
+    # A terminal would break its lines in the middle of words.
+    width = get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    click.echo(fill(find.summary, width))
     if find.found and output:
         click.echo(f"Wrote {output}.")
     elif find.found:

@@ -53,7 +53,7 @@ def lineup(model: Model, witness: Mapping[str, Any]) -> Lineup | None:
 
 
 def _differences(model: Model, witness: Mapping[str, Any]) -> tuple[str, list[list[tuple[str, str]]]]:
-    for key in ("optimal_actions", "available_actions"):
+    for key in ("optimal_actions", "available_actions", "usable_actions"):
         if key in witness:
             sets = list(witness[key].values())
             actions = [a for a in model.actions if any(a in chosen for chosen in sets)]
