@@ -67,7 +67,10 @@ def load(
             model = replace(model, options=options, notes=(*model.notes, *note))
             audit(model)
         except TooLarge as error:
-            raise ModelError(str(error), "Shorten the horizon, or let the patterns remember less.") from None
+            mend = "Shorten the horizon, or let the patterns remember less."
+            if document.get("domain") == "all":
+                mend = "Use the domain attainable: with all, any observation may follow any other."
+            raise ModelError(str(error), mend) from None
         with located("expect"):
             for name in model.expect:
                 require_known(name, model)

@@ -88,3 +88,9 @@ def test_slips_in_a_simulator(actions, said):
     simulator = ordcheck.Simulator({0: 1}, actions, lambda s, _: {min(s + 1, 1): "4/5", s: "1/5"})
     with pytest.raises(ordcheck.ModelError, match=said):
         ordcheck.build(environment=simulator, horizon=2, preference={"maximize": 0})
+
+
+def test_a_domain_that_is_too_large_is_named(monkeypatch):
+    monkeypatch.setattr("ordcheck.model.limits.EDGES", 2)
+    with pytest.raises(ordcheck.ModelError, match="Use the domain attainable"):
+        ordcheck.load(BASE, domain="all")
