@@ -160,7 +160,8 @@ class Achievable:
     @cached_property
     def score(self) -> Expr | None:
         """The one score, simplified."""
-        return self.form.simplified(self.form.scores[0]) if self.form.scores and len(self.form.scores) == 1 else None
+        scores = self.form.scores
+        return self.form.simplified(scores[0]) if scores and len(scores) == 1 else None
 
     def _height(self, of: Expr, side: int = 1) -> Callable[[Vector], Number]:
         return lambda point: side * self.statistics.lottery(point).score(of)
@@ -172,7 +173,8 @@ class Achievable:
         cells = [self.corners(t, node)]
         for wall in lines:
             cells = [clip(cell, self._height(wall, side)) for cell in cells if cell for side in (1, -1)]
-        found, height = {x: plan for cell in (*cells, self.corners(t, node)) for x, plan in cell.items()}, self._height(self.score)
+        found = {x: plan for cell in (*cells, self.corners(t, node)) for x, plan in cell.items()}
+        height = self._height(self.score)
         return max(found.items(), key=lambda option: height(option[0]))
 
     def _reaching(self, options: Options, point: Vector, strict: bool) -> Options:

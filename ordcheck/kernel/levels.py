@@ -25,7 +25,12 @@ class Side(NamedTuple):
 
 def walls(score: Expr) -> list[Expr]:
     """The sums of means at whose zeros a score changes its formula."""
-    pairs = [p for node in score.walk() if node.op in ("min", "max", *COMPARISONS) for p in combinations(node.args, 2)]
+    pairs = [
+        p
+        for node in score.walk()
+        if node.op in ("min", "max", *COMPARISONS)
+        for p in combinations(node.args, 2)
+    ]
     return [wall for wall in dict.fromkeys(Expr("-", pair) for pair in pairs) if as_mean(wall) is not None]
 
 
@@ -35,7 +40,9 @@ def sides(score: Expr, level: Number, strict: bool, spans: Spans, direction: int
         return [Side(combination([(direction * ONE, score), (-direction * level, UNIT)]), strict)]
     if len(parts := varying(score)) == 1 and score not in parts:
         ((part, c),) = parts.items()
-        return sides(part, (level - linear_parts(score).get(UNIT, ZERO)) / c, strict, spans, direction * sign(c))
+        return sides(
+            part, (level - linear_parts(score).get(UNIT, ZERO)) / c, strict, spans, direction * sign(c)
+        )
     if score.op == ("min" if direction > 0 else "max"):
         return [side for part in score.args for side in sides(part, level, strict, spans, direction)]
     for truth in (True, False) if score.op == "if" else ():
@@ -54,7 +61,9 @@ def _implied(test: Expr, truth: bool) -> list[Side]:
     if test.op not in COMPARISONS or as_mean(gap := Expr("-", test.args)) is None:
         return []
     allowed = {side for side in (-1, 0, 1) if COMPARISONS[test.op](side, 0) == truth}
-    return [Side(combination([(side * ONE, gap)]), 0 not in allowed) for side in (-1, 1) if -side not in allowed]
+    return [
+        Side(combination([(side * ONE, gap)]), 0 not in allowed) for side in (-1, 1) if -side not in allowed
+    ]
 
 
 def clip(options: Options, height: Callable[[Vector], Number]) -> Options:
