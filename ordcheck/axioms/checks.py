@@ -78,6 +78,7 @@ def _jump(order: Preference, query: "Query", a: Any, b: Any, c: Any) -> Truth:
 
 def _hunt(inquiry: Inquiry, axiom: str) -> "Hunt":
     from ordcheck.axioms.search import Hunt
+    from ordcheck.axioms.ties import near_ties
 
     order = inquiry.model.preference
     if axiom == "interpolation":
@@ -102,6 +103,7 @@ def _hunt(inquiry: Inquiry, axiom: str) -> "Hunt":
         lambda _, *unknowns: negate(row.formula(order, *unknowns)),
         lambda *found: not row.formula(remembering, *found),
         tries=400 if row.weighted else 12_000,
+        tuned=partial(near_ties, order) if row.weighted else lambda _: (),
     )
 
 

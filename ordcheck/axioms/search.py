@@ -1,6 +1,6 @@
 """Looks for lotteries that satisfy a statement: small ones first, then by the solver."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
@@ -32,6 +32,7 @@ class Hunt:
     tries: int = 400  # before the solver is asked
     weaker: Sequence[Callable[..., Truth]] = ()  # each follows from the statement, and is easier to refute
     hunches: Sequence[Callable[..., Truth]] = ()  # each may lead to a witness, and proves nothing
+    tuned: Callable[[Candidates], Iterable[Sequence[Any]]] = lambda _: ()  # more to try, which need shrinking
 
     def run(self) -> list[Any] | Refutation:
         """A witness that works, or else the solver's word: that there is none, or that there is an irrational one."""
@@ -59,6 +60,8 @@ class Hunt:
 
         if found := search(0, self.tries):
             return found
+        if close := next((found for found in self.tuned(candidates) if self.works(*found)), None):
+            return self._shrunk(list(close), candidates)
         if (answer := attempt([*self.hunches, *self.weaker, self.statement], _QUICK_SECONDS)) is None:
             with suppress(OutOfTime), limits.time_share(1 / 3):
                 if found := search(self.tries, self.tries * _MORE_TRIES):
@@ -66,7 +69,9 @@ class Hunt:
             answer = attempt(self.weaker, inf) or ask(self.statement)
         if answer.lotteries is None or not answer.replayed:
             return answer
-        witness = [*answer.lotteries, *answer.weights]
+        return self._shrunk([*answer.lotteries, *answer.weights], candidates)
+
+    def _shrunk(self, witness: list[Any], candidates: Candidates) -> list[Any]:
         with suppress(OutOfTime), limits.time_share(1 / 2):
             witness = shrink(witness, self.works, candidates)
         return witness

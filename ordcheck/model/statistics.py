@@ -27,7 +27,7 @@ class Statistics:
             of, reads = functional.args[0], FUNCTIONALS[functional.op].means
             if functional.value == "AB":
                 joints |= dict.fromkeys(side_variables(of, side) for side in "AB")
-            elif reads and not (rational and _may_be_irrational(of)):
+            elif reads and not (rational and may_be_irrational(of)):
                 means |= dict.fromkeys(reads(of))
             else:
                 joints[(of,)] = None
@@ -93,7 +93,7 @@ def blend(weights: Sequence[Number], vectors: Sequence[Vector]) -> Vector:
     return tuple(dot(weights, column) for column in zip(*vectors, strict=True))
 
 
-def _may_be_irrational(of: Expr) -> bool:
+def may_be_irrational(of: Expr) -> bool:
     return any(
         node.op in ("exp", "log", "sqrt")
         or (node.op == "const" and not isinstance(node.value, Fraction))

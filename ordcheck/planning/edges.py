@@ -3,23 +3,25 @@
 from fractions import Fraction
 
 from ordcheck.axioms.cuts import rational_roots
-from ordcheck.kernel.achievable import Achievable
 from ordcheck.kernel.curves import Curve, Polynomial, Stretch, plus, times
 from ordcheck.model.arithmetic import ONE, ZERO, Number
-from ordcheck.model.statistics import Vector, blend
+from ordcheck.model.preferences import Preference
+from ordcheck.model.statistics import Statistics, Vector, blend
 
 
 def _derivative(p: Polynomial) -> Polynomial:
     return (*(degree * c for degree, c in enumerate(p) if degree), ZERO)
 
 
-def turning_weights(reach: Achievable, first: Vector, second: Vector) -> list[Fraction]:
+def turning_weights(
+    order: Preference, statistics: Statistics, first: Vector, second: Vector
+) -> list[Fraction]:
     """The rational weights at which a score of the mixture has a kink, a jump or a level tangent."""
     stretch, slopes = Stretch(ZERO, ONE), []
 
     def record(weight: Number) -> bool:
-        lottery = reach.statistics.lottery(blend((weight, 1 - weight), (first, second)))
-        for score in map(lottery.score, reach.form.scores or ()):
+        lottery = statistics.lottery(blend((weight, 1 - weight), (first, second)))
+        for score in map(lottery.score, () if order.form == "relation" else order.keys):
             if isinstance(score, Curve):
                 falling = times((-ONE,), times(score.top, _derivative(score.bottom)))
                 slopes.append(plus(times(_derivative(score.top), score.bottom), falling))

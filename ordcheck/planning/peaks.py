@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -16,8 +17,10 @@ from ordcheck.kernel.responses import response
 from ordcheck.model import limits
 from ordcheck.model.arithmetic import ONE, ZERO, Number, Truth, every, negate
 from ordcheck.model.errors import Undecided
+from ordcheck.model.expressions import UNIT
 from ordcheck.model.plans import Place, Plan, mixed
-from ordcheck.model.statistics import Vector, blend
+from ordcheck.model.statistics import Vector, blend, may_be_irrational
+from ordcheck.planning.algebraic import algebraic
 from ordcheck.planning.edges import turning_weights
 from ordcheck.smt.solver import Assignment, solve
 from ordcheck.smt.terms import Query
@@ -89,11 +92,20 @@ class Peaks:
         # Beyond a plane the kernel keeps every point, where linear programs can drop most.
         planar = len(self.kernel.statistics.terms) <= 2
         self.reach = self.kernel if planar and not coarse else Achievable(inquiry.judge, _vertices, coarse)
-        self.graph, self.leq = self.reach.graph, self.reach.leq
+        self.graph, self.order = self.reach.graph, algebraic(self.reach.form)
         self.transitive = self.reach.form.scores is not None
         self.queries: dict[str, None] = {}
         self._best: dict[Place, Option | None] = {}
         self._cuts: list[Fraction] = []
+
+    def leq(self, x: Vector, y: Vector) -> Truth:
+        limits.tick()
+        return self.order.leq(self.reach.statistics.lottery(x), self.reach.statistics.lottery(y))
+
+    def _known(self, query: Query, point: Vector) -> Vector:
+        """A point for a query. If its score may be irrational, the solver works that out itself, and so sees ties."""
+        outer = (reduce(lambda key, f: key.replace(f, UNIT), key.functionals, key) for key in self.order.keys)
+        return tuple(map(query.named, point)) if any(map(may_be_irrational, outer)) else point
 
     def ask(self, query: Query) -> Assignment | None:
         if (model := solve(query)) is None:
@@ -137,7 +149,7 @@ class Peaks:
             return None
         query = Query()
         other = self._somewhere(query, t, node)
-        query.require(negate(self.leq(other, point)))
+        query.require(negate(self.leq(other, self._known(query, point))))
         if (model := self.ask(query)) is None:
             return None
         with suppress(Irrational):
@@ -185,7 +197,7 @@ class Peaks:
         return [
             Option(blend((w, 1 - w), (a.vector, b.vector)), mixed([(w, a.plan), (1 - w, b.plan)]))
             for a, b in pairwise([*ring, ring[0]] if len(ring) > 2 else ring)
-            for w in turning_weights(self.reach, a.vector, b.vector)
+            for w in turning_weights(self.order, self.reach.statistics, a.vector, b.vector)
         ]
 
     def _optimised(self, t: int, node: int) -> Option | None:
@@ -195,7 +207,7 @@ class Peaks:
         query = Query()
         point = self._somewhere(query, t, node)
         lottery = self.reach.statistics.lottery(point)
-        goals = [query.named(lottery.score(score)) for score in self.reach.form.scores or ()]
+        goals = [query.named(lottery.score(score)) for score in self.order.keys]
         with suppress(Undecided), limits.time_share(1 / 4):
             if not query.nonlinear and (model := solve(query, goals)):
                 return self._option(t, node, model, point)
@@ -203,7 +215,9 @@ class Peaks:
 
     def _above_all(self, query: Query, t: int, node: int, point: Vector) -> Truth:
         if self.reach.bend(t, node):
-            return every(self.leq(corner, point) for corner in self.reach.corners(t, node))
+            return every(
+                self.leq(self._known(query, corner), point) for corner in self.reach.corners(t, node)
+            )
         return query.for_all(lambda: self.leq(self._somewhere(query, t, node), point))
 
     def demand(self, query: Query, t: int, node: int, point: Vector) -> Truth:
@@ -211,7 +225,7 @@ class Peaks:
         if self.transitive:
             with suppress(Irrational):
                 best = self.best(t, node)
-                return best is not None and self.leq(best.vector, point)
+                return best is not None and self.leq(self._known(query, best.vector), point)
         return self._above_all(query, t, node, point)
 
     def is_only_best(self, t: int, node: int, point: Vector) -> bool:
@@ -221,7 +235,7 @@ class Peaks:
         query = Query()
         other = self._somewhere(query, t, node)
         query.require(negate(every(x == y for x, y in zip(other, point, strict=True))))
-        query.require(self.leq(point, other))
+        query.require(self.leq(self._known(query, point), other))
         with suppress(Undecided), limits.time_share(1 / 4):
             return self.ask(query) is None
         return False

@@ -1,0 +1,61 @@
+"""Scores with powers, roots and logs, where small lotteries show nothing and the solver knows only bounds."""
+
+import pytest
+from definitions import on_outcomes
+
+import ordcheck
+
+
+def fork(score, side, left, right):
+    """A coin leads to `side` or to a choice between `left` and `right`. Each is a pair (x, y)."""
+    ends = {"side": side, "left": left, "right": right}
+    return {
+        "observations": ["start", "choice", *ends],
+        "actions": ["a", "b"],
+        "horizon": 2,
+        "initial": {"start": 1},
+        "transitions": {
+            "start": {"*": {"side": "1/2", "choice": "1/2"}},
+            "choice": {"a": {"left": 1}, "b": {"right": 1}},
+            **{end: {"*": {end: 1}} for end in ends},
+        },
+        "variables": {
+            name: {"final": {end: pair[place] for end, pair in ends.items()}}
+            for place, name in enumerate("xy")
+        },
+        "preference": {"maximize": score},
+    }
+
+
+def test_curvature_that_shows_only_near_a_tie():
+    score = "E(pay) / (1 + E(crashed)) + E(pay) ** 3"
+    model = on_outcomes({"maximize": score}, pay=[0, 1, 3], crashed=[1, 0, 0])
+    result = ordcheck.verify(model, only="consistent", timeout=60)["consistent"]
+    assert (result.verdict, result.evidence) == ("fails", "checked")
+
+
+@pytest.mark.parametrize(
+    "score",
+    [
+        "log(1 + E(x)) + log(1 + E(y))",
+        "log(1 + E(x)) / 2 + log(1 + E(y)) / 3",
+        "sqrt((1 + E(x)) * (1 + E(y)))",
+        "-exp(-(1 + E(x)) * (1 + E(y)))",
+        "-abs(E(x) - E(y))",
+    ],
+)
+def test_a_score_that_rewards_balance_has_no_optimal_policy(score):
+    # The choice alone is best mixed. From the start, x is already ahead, so y should be favoured more.
+    model = fork(score, side=(3, 0), left=(2, 0), right=(0, 2))
+    assert ordcheck.verify(model, only="optimal_policy", timeout=60)["optimal_policy"].verdict == "fails"
+
+
+def test_a_sum_of_logs_is_solved_at_its_rational_peak():
+    model = fork("log(1 + E(x)) + log(1 + E(y))", side=(1, 1), left=(2, 0), right=(0, 2))
+    assert ordcheck.verify(model, only="optimal_policy", timeout=60)["optimal_policy"].verdict == "holds"
+
+
+def test_a_sharpe_ratio_changes_its_mind():
+    # Alone, a sure 6 beats a sure 2. Beside the 2 of the other branch it scores 4 / sqrt(5), which is less than 2.
+    model = fork("E(x) / sqrt(1 + Var(x))", side=(2, 0), left=(2, 0), right=(6, 0))
+    assert ordcheck.verify(model, only="optimal_policy", timeout=60)["optimal_policy"].verdict == "fails"
