@@ -203,7 +203,7 @@ def test_outputs_that_cannot_be_written_are_refused_before_the_work(call, tmp_pa
 
 
 def test_a_model_that_does_not_open_in_time_leaves_the_others_their_turn(call, monkeypatch):
-    monkeypatch.setattr("ordcheck.model.limits.LOAD_TIMEOUT", 0)
+    monkeypatch.setattr("ordcheck.model.limits.LEAST_OPENING_TIME", 0)
     code, data = call("verify", EXAMPLE_12, PROPOSITION_14, "--timeout", "1e-9")
     assert code == 3
     assert all("did not open" in data["models"][path]["error"] for path in (EXAMPLE_12, PROPOSITION_14))

@@ -78,14 +78,13 @@ def open_model(path: str, timeout: float, settings: Sequence[str] = (), **option
         if not equals:
             raise ModelError(f"'{item}' has no =", "Write NAME=NUMBER, with a decimal point.", "--set")
         parameters[name.strip()] = number
-    # Reading is no check: a short timeout is meant for the solver, and should not keep a model from opening.
-    allowed = max(timeout, limits.LOAD_TIMEOUT)
+    allowed = limits.opening_time(timeout)
     try:
         with limits.time_limit(allowed):
             return load(path, parameters=parameters, **options)
     except OutOfTime:
         raise OutOfTime(
-            f"{path} did not open within {allowed:g} s; shorten the horizon, or raise --timeout above that"
+            f"{path} did not open within {allowed:g} s; shorten the horizon, or raise --timeout"
         ) from None
 
 

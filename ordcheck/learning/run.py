@@ -67,7 +67,7 @@ def learn(
         episodes = DEFAULT_STEPS // model.horizon if budget is None else Numbers().whole(budget, 1, 10**15)
 
     # Like reading the model, grading is no check, and a short timeout should not prevent it.
-    with located(file=model.path), limits.time_limit(timeout and max(timeout, limits.LOAD_TIMEOUT)):
+    with located(file=model.path), limits.time_limit(timeout and limits.opening_time(timeout)):
         progress("the optimal value")
         process = markov_process(model, feedback.reward)
         lead = process.widest_lead()

@@ -24,7 +24,7 @@ REWARD_ATOMS = 3_000_000
 LISTED_TRAJECTORIES = 100_000
 
 DEFAULT_TIMEOUT = 10.0
-LOAD_TIMEOUT = 60.0
+LEAST_OPENING_TIME = 5.0
 
 # When the time is up, and the limit to name in the message.
 _deadline: ContextVar[tuple[float, float]] = ContextVar("deadline", default=(inf, inf))
@@ -39,6 +39,11 @@ def tick() -> None:
     end, seconds = _deadline.get()
     if monotonic() > end:
         raise OutOfTime(f"no answer within {seconds:g} s; raise --timeout")
+
+
+def opening_time(timeout: float) -> float:
+    """Reading is no check: a short timeout is meant for the solver, and should let a small model open."""
+    return max(6 * timeout, LEAST_OPENING_TIME)
 
 
 @contextmanager
