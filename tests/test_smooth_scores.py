@@ -39,6 +39,7 @@ def test_curvature_that_shows_only_near_a_tie():
     [
         "log(1 + E(x)) + log(1 + E(y))",
         "log(1 + E(x)) / 2 + log(1 + E(y)) / 3",
+        "1000 * log(1 + E(x)) + 1000 * log(1 + E(y))",
         "sqrt((1 + E(x)) * (1 + E(y)))",
         "-exp(-(1 + E(x)) * (1 + E(y)))",
         "-abs(E(x) - E(y))",
@@ -53,6 +54,16 @@ def test_a_score_that_rewards_balance_has_no_optimal_policy(score):
 def test_a_sum_of_logs_is_solved_at_its_rational_peak():
     model = fork("log(1 + E(x)) + log(1 + E(y))", side=(1, 1), left=(2, 0), right=(0, 2))
     assert ordcheck.verify(model, only="optimal_policy", timeout=60)["optimal_policy"].verdict == "holds"
+
+
+@pytest.mark.parametrize("weight", ["0.333", "0.123456789", "1000"])
+def test_logs_with_any_weights_still_judge_a_policy(weight):
+    # Both terms rise with x, and only `right` has any, so playing a is not optimal.
+    model = fork(
+        f"{weight} * log(1 + E(x)) + 0.7 * log(1 + E(x + y))", side=(3, 0), left=(0, 1), right=(2, 0)
+    )
+    report = ordcheck.verify({**model, "policies": {"p": {"*": "a"}}}, only="policy.*", timeout=60)
+    assert report["policy.p.optimal"].verdict == "fails"
 
 
 def test_a_sharpe_ratio_changes_its_mind():

@@ -22,7 +22,7 @@ from ordcheck.model.numbers import exact
 from ordcheck.model.reals import Real, enclosure
 
 _RELATIONS = {(-1,): "<", (-1, 0): "<=", (0,): "=", (0, 1): ">=", (1,): ">", (-1, 1): "distinct"}
-_LARGEST_POWER = 64
+LARGEST_POWER = 64
 _LONGEST_INLINE = 80
 
 
@@ -207,9 +207,9 @@ class Term(Symbolic):
         return self.query.transcendental(function, self)
 
     def power(self, exponent: Fraction) -> Number:
-        if max(abs(exponent.numerator), exponent.denominator) > _LARGEST_POWER:
+        if max(abs(exponent.numerator), exponent.denominator) > LARGEST_POWER:
             raise TooLarge(
-                f"the solver takes no exponent with a numerator or denominator above {_LARGEST_POWER}"
+                f"the solver takes no exponent with a numerator or denominator above {LARGEST_POWER}"
             )
         self.query.nonlinear = True
         base = self if exponent.denominator == 1 else self.query.root(self, exponent.denominator)
