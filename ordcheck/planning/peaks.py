@@ -94,6 +94,8 @@ class Peaks:
         self.reach = self.kernel if planar and not coarse else Achievable(inquiry.judge, _vertices, coarse)
         self.graph, self.order = self.reach.graph, algebraic(self.reach.form)
         self.transitive = self.reach.form.scores is not None
+        outer = (reduce(lambda key, f: key.replace(f, UNIT), key.functionals, key) for key in self.order.keys)
+        self._irrational = any(map(may_be_irrational, outer))
         self.queries: dict[str, None] = {}
         self._best: dict[Place, Option | None] = {}
         self._cuts: list[Fraction] = []
@@ -104,8 +106,7 @@ class Peaks:
 
     def _known(self, query: Query, point: Vector) -> Vector:
         """A point for a query. If its score may be irrational, the solver works that out itself, and so sees ties."""
-        outer = (reduce(lambda key, f: key.replace(f, UNIT), key.functionals, key) for key in self.order.keys)
-        return tuple(map(query.named, point)) if any(map(may_be_irrational, outer)) else point
+        return tuple(map(query.named, point)) if self._irrational else point
 
     def ask(self, query: Query) -> Assignment | None:
         if (model := solve(query)) is None:
